@@ -1,0 +1,1 @@
+"""Image captions that name things."""

@@ -1,0 +1,1 @@
+"""From a step decoder to sentences, in the graph."""

@@ -1,0 +1,1 @@
+"""Keras layers that serve both teacher forcing and stepwise decoding."""

@@ -1,0 +1,1 @@
+"""Caption metrics, their intervals and paired tests. No TensorFlow."""

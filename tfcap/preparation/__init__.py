@@ -1,0 +1,1 @@
+"""The `prepare` job: from annotations and photos to records."""

@@ -1,0 +1,1 @@
+"""Users' tables, data sets and photos. No TensorFlow."""

@@ -1,0 +1,1 @@
+"""Examples as sharded TFRecords with a manifest."""
