@@ -1,0 +1,48 @@
+"""Corpus BLEU-1 to BLEU-4 (Papineni et al. 2002)."""
+
+import numpy as np
+
+from tfcap.metrics.corpus import Corpus
+from tfcap.metrics.metric import Floats
+from tfcap.metrics.ngrams import ORDERS, NgramCounts
+from tfcap.metrics.sentences import Ints, Sentences, run_starts
+
+# pycocoevalcap adds these to the two sides of every ratio. They show when a count is zero.
+_ABOVE = 1e-15
+_BELOW = 1e-9
+
+
+class Bleu:
+    """Clipped n-gram precision, pooled over the images, with a penalty for brevity."""
+
+    def statistics(self, corpus: Corpus) -> Floats:
+        """Columns: 4 clipped counts, 4 n-gram counts, and the closest reference's length."""
+        text = corpus.words
+        length = text.lengths[text.candidates]
+        clipped = [_clipped(text, counts) for counts in corpus.ngrams]
+        offered = [np.maximum(length - n, 0) for n in range(ORDERS)]
+        return np.column_stack([*clipped, *offered, _closest_length(text)]).astype(np.float64)
+
+    def aggregate(self, totals: Floats) -> dict[str, Floats]:
+        clipped, offered, wanted = totals[..., :ORDERS], totals[..., ORDERS:-1], totals[..., -1]
+        products = np.cumprod((clipped + _ABOVE) / (offered + _BELOW), axis=-1)
+        brevity = np.exp(np.minimum(0, 1 - (wanted + _BELOW) / (offered[..., 0] + _ABOVE)))
+        return {
+            f"bleu_{n}": brevity * products[..., n - 1] ** (1 / n) for n in range(1, ORDERS + 1)
+        }
+
+
+def _clipped(text: Sentences, counts: NgramCounts) -> Floats:
+    """Counts each candidate's n-grams, each at most as often as some one reference has it."""
+    groups = np.flatnonzero(run_starts(counts.partner))
+    allowed = np.maximum.reduceat(counts.count[counts.shared], groups)
+    rows = counts.partner[groups]
+    matches = np.minimum(counts.count[rows], allowed)
+    return np.bincount(text.image[counts.sentence[rows]], matches, len(text.sizes)).astype(float)
+
+
+def _closest_length(text: Sentences) -> Ints:
+    """The reference length nearest to each candidate's; the shorter on a tie."""
+    base = text.lengths.max() + 1
+    distance = np.where(text.is_reference, abs(text.lengths - text.lengths[text.candidate]), base)
+    return np.minimum.reduceat(distance * base + text.lengths, text.candidates) % base

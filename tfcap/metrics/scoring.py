@@ -1,0 +1,207 @@
+"""Scores captions: every metric, its interval, and its test against a baseline."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tfcap.errors import TfcapError, some
+from tfcap.metrics import significance
+from tfcap.metrics.bleu import Bleu
+from tfcap.metrics.cider import SIGMA, Cider
+from tfcap.metrics.corpus import Corpus
+from tfcap.metrics.meteor import Meteor
+from tfcap.metrics.metric import Floats, Metric, MetricUnavailable
+from tfcap.metrics.rouge import RougeL
+from tfcap.metrics.scores import Comparison, Scores
+from tfcap.metrics.spice import Spice
+from tfcap.version import __version__
+
+
+def score_captions(
+    predictions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    *,
+    baseline: Sequence[str] | None = None,
+    resamples: int = 1000,
+    seed: int = 0,
+    meteor: bool = False,
+    spice: bool = False,
+    extra: Sequence[Metric] = (),
+) -> Scores:
+    """Scores raw captions. Item i of each list belongs to image i.
+
+    Args:
+        predictions: One caption for each image.
+        references: One or more captions for each image.
+        baseline: Another system's captions, to compare with.
+        resamples: For the intervals and the paired test. 0 skips both.
+        seed: Of the resampling.
+        meteor: Adds METEOR, or a note that says why it cannot run.
+        spice: Likewise for SPICE.
+        extra: More metrics, which get intervals and tests like the standard ones.
+
+    Raises:
+        TfcapError: The lists are empty, are not aligned, or hold something other than text.
+    """
+    _check(predictions, references, baseline, resamples, seed)
+    systems = [predictions] if baseline is None else [predictions, baseline]
+    corpora = [Corpus(captions, references) for captions in systems]
+    metrics: list[Metric] = [Bleu(), RougeL(), Cider()]
+    metrics += [Meteor()] if meteor else []
+    metrics += [Spice()] if spice else []
+    table, notes = _measure([*metrics, *extra], corpora)
+
+    values = [table.values(system) | _distinct(corpus) for system, corpus in enumerate(corpora)]
+    comparisons = {
+        key: Comparison(theirs[key], ours - theirs[key])
+        for theirs in values[1:]
+        for key, ours in values[0].items()
+        if key in theirs
+    }
+    scores = Scores(
+        values=values[0],
+        images=len(predictions),
+        signature=_signature(references, resamples, seed),
+        comparisons=comparisons,
+        notes=(*notes, *_warnings(corpora[0])),
+    )
+    # Every resample of one image is that image, which would pass for certainty.
+    return _resample(scores, table, resamples, seed) if resamples and scores.images > 1 else scores
+
+
+@dataclass(frozen=True)
+class _Table:
+    """All metrics' statistics side by side, so that one set of draws serves them all.
+
+    Attributes:
+        columns: Each metric with its columns.
+        systems: [N, K] for the system, and then for the baseline if there is one.
+    """
+
+    columns: list[tuple[Metric, slice]]
+    systems: list[Floats]
+
+    def aggregate(self, totals: Floats) -> dict[str, Floats]:
+        return {
+            key: value
+            for metric, columns in self.columns
+            for key, value in metric.aggregate(totals[..., columns]).items()
+        }
+
+    def values(self, system: int) -> dict[str, float]:
+        """Leaves out what is undefined, since JSON has no NaN."""
+        found = self.aggregate(self.systems[system].sum(axis=0))
+        return {key: float(value) for key, value in found.items() if not math.isnan(value)}
+
+
+def _measure(metrics: Sequence[Metric], corpora: Sequence[Corpus]) -> tuple[_Table, list[str]]:
+    columns, blocks, notes = [], [], []
+    start = 0
+    for metric in metrics:
+        try:
+            block = [metric.statistics(corpus) for corpus in corpora]
+        except MetricUnavailable as reason:
+            notes.append(str(reason))
+            continue
+        end = start + block[0].shape[1]
+        columns.append((metric, slice(start, end)))
+        blocks.append(block)
+        start = end
+    return _Table(columns, [np.hstack(system) for system in zip(*blocks, strict=True)]), notes
+
+
+def _resample(scores: Scores, table: _Table, resamples: int, seed: int) -> Scores:
+    totals = significance.bootstrap_totals(np.hstack(table.systems), resamples, seed)
+    drawn = [table.aggregate(part) for part in np.hsplit(totals, len(table.systems))]
+    intervals = {
+        key: interval
+        for key, samples in drawn[0].items()
+        if key in scores.values and (interval := significance.interval(samples))
+    }
+    comparisons = dict(scores.comparisons)
+    if comparisons:
+        system, baseline = table.systems
+        swapped = significance.swapped_totals(system, baseline, resamples, seed)
+        ours, theirs = map(table.aggregate, swapped)
+        for key in ours.keys() & comparisons.keys():
+            comparisons[key] = replace(
+                comparisons[key],
+                interval=significance.interval(drawn[0][key] - drawn[1][key]),
+                p=significance.p_value(comparisons[key].difference, ours[key] - theirs[key]),
+            )
+    return replace(scores, intervals=intervals, comparisons=comparisons)
+
+
+def _distinct(corpus: Corpus) -> dict[str, float]:
+    # No interval: a resample repeats images, and so their captions.
+    return {"distinct_captions": corpus.distinct_share()}
+
+
+def _warnings(corpus: Corpus) -> list[str]:
+    text = corpus.tokens
+    notes = []
+    if len(text.sizes) == 1:
+        notes.append(
+            "CIDEr of a single image is 0, because it weighs words by how few of the scored images "
+            "have them, and one image gives no interval. Score more images together."
+        )
+    empty = text.lengths == 0
+    for kind, chosen in (("predictions", ~text.is_reference), ("references", text.is_reference)):
+        if count := np.count_nonzero(empty & chosen):
+            notes.append(
+                f"No words in {count:,} of {np.count_nonzero(chosen):,} {kind}; "
+                "they are scored as empty captions."
+            )
+    return notes
+
+
+def _signature(references: Sequence[Sequence[str]], resamples: int, seed: int) -> str:
+    fewest, most = min(map(len, references)), max(map(len, references))
+    fields = {
+        "tfcap": __version__,
+        "tok": "ptb-lower",
+        "refs": most if fewest == most else f"{fewest}-{most}",
+        "images": len(references),
+        "cider": f"D-sigma{SIGMA}-corpus",
+        "resamples": resamples,
+        "seed": seed,
+    }
+    return "|".join(f"{name}:{value}" for name, value in fields.items())
+
+
+def _check(
+    predictions: Sequence[str],
+    references: Sequence[Sequence[str]],
+    baseline: Sequence[str] | None,
+    resamples: int,
+    seed: int,
+) -> None:
+    if resamples < 0 or seed < 0:
+        raise TfcapError(f"resamples and seed must be 0 or more, not {resamples} and {seed}.")
+    for name, captions in (("predictions", predictions), ("baseline", baseline)):
+        if captions is None:
+            continue
+        if not _are_captions(captions):
+            raise TfcapError(f"The {name} must be a list of strings, one for each image.")
+        if len(captions) != len(references):
+            raise TfcapError(
+                f"The {name} and the references cover {len(captions):,} and {len(references):,} "
+                "images. Give one caption and one list of references for each image."
+            )
+    if len(references) == 0:
+        raise TfcapError("There is nothing to score. Give at least one image's captions.")
+    wrong = [i for i, item in enumerate(references) if not (_are_captions(item) and len(item))]
+    if wrong:
+        raise TfcapError(
+            "Each image needs a list of one or more reference strings. "
+            f"Mend or drop the images at index {some(wrong)}."
+        )
+
+
+def _are_captions(items: object) -> bool:
+    # A string is a sequence of strings too, and would be scored letter by letter.
+    if isinstance(items, str) or not isinstance(items, Sequence | np.ndarray):
+        return False
+    return all(isinstance(item, str) for item in items)
