@@ -1,0 +1,165 @@
+"""The annotation table, in which the rows of one image merge into one example."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfcap.errors import TfcapError, some
+from tfcap.example import NO_BRAND, Entity, Example, Split, Triple
+from tfcap.readers.columns import RATING, TRIPLE, check_columns, scales
+from tfcap.readers.fields import parse_entity, parse_split
+from tfcap.readers.ids import identity, image_ids, locate
+from tfcap.readers.rows import Row
+from tfcap.readers.tables import Table
+
+# What R, pandas and databases write for an empty cell.
+_ABSENT = frozenset(("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N", "-"))
+# At most two zeros, because 1,000 is a thousand to many.
+_VOTE = re.compile(r"([+-]?\d{1,9})(?:[.,]0{1,2})?")
+
+
+def read(table: Table, root: Path) -> list[Example]:
+    """Returns an example for each image, and one for each caption that has no image."""
+    check_columns(table)
+    rated = scales(table)
+    drafts: dict[object, _Draft] = {}
+    for written in table.rows:
+        row = _without_absent(written)
+        spelling = row.key("image")
+        if not spelling and not _is_caption_alone(row, rated):
+            continue
+        image = locate(root, spelling) if spelling else None
+        key = identity(image) if image else row.place
+        drafts.setdefault(key, _Draft(image, row)).add(row, rated)
+
+    pictured = [draft for draft in drafts.values() if draft.image]
+    _check_all_split(pictured)
+    names = iter(image_ids([draft.image for draft in pictured if draft.image], root))
+    numbers = iter(range(1, len(drafts) + 1))
+    return [
+        draft.finish(next(names) if draft.image else f"text-{next(numbers)}")
+        for draft in drafts.values()
+    ]
+
+
+@dataclass
+class _Draft:
+    """What the rows so far say about one image, with the place of each fact that may clash."""
+
+    image: Path | None
+    first: Row
+    split: Split | None = None
+    split_place: str = ""
+    brand: str | None = None
+    brand_place: str = ""
+    captions: list[str] = field(default_factory=list)
+    triples: list[Triple | None] = field(default_factory=list)
+    objects: list[str] = field(default_factory=list)
+    entities: list[Entity] = field(default_factory=list)
+    votes: dict[str, list[int]] = field(default_factory=dict)
+
+    def add(self, row: Row, rated: list[str]) -> None:
+        self._add_split(row)
+        self._add_brand(row)
+        self._add_caption(row)
+        self.objects += [_object(item, row) for item in row.items("objects")]
+        self.entities += [_entity(item, row) for item in row.items("entities")]
+        for scale in rated:
+            if text := row.text(RATING + scale):
+                self.votes.setdefault(scale, []).append(_vote(text, scale, row))
+
+    def finish(self, id_: str) -> Example:
+        return Example(
+            id=id_,
+            image=self.image,
+            split=self.split,
+            captions=tuple(self.captions),
+            triples=tuple(self.triples) if any(self.triples) else (),
+            brand=self.brand,
+            objects=tuple(dict.fromkeys(self.objects)),
+            entities=tuple(dict.fromkeys(self.entities)),
+            votes={scale: tuple(votes) for scale, votes in self.votes.items()},
+        )
+
+    def _add_split(self, row: Row) -> None:
+        if not (text := row.text("split")):
+            return
+        try:
+            split = parse_split(text)
+        except TfcapError as error:
+            raise row.error(str(error)) from None
+        if self.split is None:
+            self.split, self.split_place = split, row.place
+        elif split != self.split:
+            raise row.error(
+                f"{row.text('image')} is in '{split}' here but in '{self.split}' on "
+                f"{self.split_place}. Keep each image in one split."
+            )
+
+    def _add_brand(self, row: Row) -> None:
+        for brand in map(str, row.items("brand")):
+            if self.brand is None:
+                self.brand = NO_BRAND if brand.lower() == NO_BRAND else brand
+                self.brand_place = row.place
+            elif brand.casefold() != self.brand.casefold():
+                raise row.error(
+                    f"{row.text('image') or 'the caption'} has two brands: '{brand}' here and "
+                    f"'{self.brand}' on {self.brand_place}. Keep the main one."
+                )
+
+    def _add_caption(self, row: Row) -> None:
+        parts = [row.text(column) for column in TRIPLE]
+        if caption := row.text("caption"):
+            self.captions.append(caption)
+            self.triples.append(Triple(*parts) if any(parts) else None)
+        elif any(parts):
+            raise row.error("there is a triple but no caption. Put it on its caption's row.")
+
+
+def _without_absent(row: Row) -> Row:
+    cells = {k: v for k, v in row.cells.items() if not (isinstance(v, str) and v in _ABSENT)}
+    return Row(row.source, row.place, cells)
+
+
+def _is_caption_alone(row: Row, rated: list[str]) -> bool:
+    """For a row with no image: True if it is a caption, False if it says nothing."""
+    needs_image = [RATING + scale for scale in rated]
+    if not (caption := row.text("caption")):
+        needs_image += ["brand", "objects", "entities", *TRIPLE]
+    for column in filter(row.items, needs_image):
+        raise row.error(f"'{column}' is filled in, but 'image' is empty. Name the image.")
+    return bool(caption)
+
+
+def _check_all_split(drafts: list[_Draft]) -> None:
+    unsplit = [draft.first for draft in drafts if draft.split is None]
+    if 0 < len(unsplit) < len(drafts):
+        raise unsplit[0].error(
+            f"'split' is empty for {some([row.text('image') for row in unsplit])}, but not for "
+            "other images. Fill it in for all, or remove the column."
+        )
+
+
+def _object(item: object, row: Row) -> str:
+    if not isinstance(item, str):
+        raise row.error(f"the object {item!r:.60} is not text. Write labels as: guitar; stage")
+    return item
+
+
+def _entity(item: object, row: Row) -> Entity:
+    if isinstance(item, dict):
+        item = f"{item.get('type') or ''}:{item.get('name') or ''}"
+    try:
+        return parse_entity(str(item))
+    except TfcapError as error:
+        raise row.error(str(error)) from None
+
+
+def _vote(text: str, scale: str, row: Row) -> int:
+    whole = _VOTE.fullmatch(text)
+    if not whole:
+        raise row.error(
+            f"the vote '{text}' in '{RATING}{scale}' is not an integer. "
+            "Give each rater's own vote on a row of its own."
+        )
+    return int(whole[1])

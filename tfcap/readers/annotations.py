@@ -1,0 +1,68 @@
+"""Reads a data set's annotations, in whichever format they come."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tfcap.errors import TfcapError
+from tfcap.example import Example
+from tfcap.readers import annotation_table, coco, flickr8k, karpathy
+from tfcap.readers.columns import COLUMNS
+from tfcap.readers.ids import check_distinct
+from tfcap.readers.tables import from_json, read_table
+from tfcap.readers.text import parse_json, read_text
+
+# The misspelling is the Flickr8k archive's own.
+_USUAL_FOLDERS = ("images", "Flicker8k_Dataset")
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """A data set as its file describes it.
+
+    Attributes:
+        examples: In file order, with distinct ids.
+        left_out: By reason, the ids that the format itself leaves out. They are no failure.
+    """
+
+    examples: list[Example]
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+
+
+def read_annotations(path: Path, images: Path | None = None) -> Annotations:
+    """Reads an annotation table, COCO or Karpathy JSON, captions by id, or Flickr8k's tokens.
+
+    No image is opened, and none need exist.
+
+    Args:
+        path: The file.
+        images: The folder in which image paths start. By default it is the file's own, or for a
+            published format the usual image folder beside the file.
+    """
+    if path.suffix.lower() == ".json":
+        annotations = Annotations(_read_json(path, images))
+    elif flickr8k.is_token_file(path):
+        annotations = Annotations(*flickr8k.read(path, images or _usual_folder(path)))
+    else:
+        table = read_table(path, COLUMNS)
+        annotations = Annotations(annotation_table.read(table, images or path.parent))
+    if not annotations.examples:
+        raise TfcapError(f"{path} holds no images and no captions. Add some, or check the path.")
+    check_distinct([example.id for example in annotations.examples], path)
+    return annotations
+
+
+def _read_json(path: Path, images: Path | None) -> list[Example]:
+    document = parse_json(read_text(path), path)
+    if not isinstance(document, dict):
+        return annotation_table.read(from_json(document, path, COLUMNS), images or path.parent)
+    if "annotations" in document:
+        return coco.read(document, path, images or _usual_folder(path))
+    if "images" in document:
+        return karpathy.read(document, path, images or _usual_folder(path))
+    captions = coco.captions_by_id(document, path)
+    return [Example(id_, captions=tuple(texts)) for id_, texts in captions.items()]
+
+
+def _usual_folder(path: Path) -> Path:
+    folders = (path.with_name(name) for name in _USUAL_FOLDERS)
+    return next(filter(Path.is_dir, folders), path.parent)

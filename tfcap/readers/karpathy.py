@@ -1,0 +1,49 @@
+"""Karpathy and Fei-Fei's split JSON for COCO, Flickr8k and Flickr30k."""
+
+from pathlib import Path
+
+import msgspec
+
+from tfcap.errors import TfcapError
+from tfcap.example import Example, Split
+from tfcap.readers.fields import parse_split
+from tfcap.readers.ids import image_ids, locate
+from tfcap.readers.text import conform
+
+
+class _Sentence(msgspec.Struct):
+    raw: str
+
+
+class _Image(msgspec.Struct):
+    filename: str
+    split: str
+    sentences: list[_Sentence]
+    filepath: str = ""
+    cocoid: int | str | None = None
+
+
+class _Splits(msgspec.Struct):
+    images: list[_Image]
+
+
+def read(document: object, path: Path, root: Path) -> list[Example]:
+    """Returns an example for each image, with `restval` among the training images."""
+    entries = conform(document, _Splits, path, "Karpathy split JSON").images
+    images = [locate(locate(root, entry.filepath), entry.filename) for entry in entries]
+    return [
+        Example(
+            id=name if entry.cocoid is None else str(entry.cocoid),
+            image=image,
+            split=_split(entry, path),
+            captions=tuple(sentence.raw for sentence in entry.sentences),
+        )
+        for entry, image, name in zip(entries, images, image_ids(images, root), strict=True)
+    ]
+
+
+def _split(entry: _Image, path: Path) -> Split:
+    try:
+        return parse_split(entry.split)
+    except TfcapError as error:
+        raise TfcapError(f"{path}, image {entry.filename}: {error}") from None

@@ -1,0 +1,119 @@
+"""The one reader of tables: CSV, TSV, XLSX, JSON Lines and a JSON list of objects."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tfcap.errors import TfcapError, some
+from tfcap.readers import delimited, workbooks
+from tfcap.readers.headers import column_name, find_header, is_blank
+from tfcap.readers.rows import Row
+from tfcap.readers.text import numbered_lines, parse_json, read_text
+
+_WORKBOOKS = (".xlsx", ".xlsm")
+_JSON_LINES = (".jsonl", ".ndjson")
+_OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
+
+
+@dataclass(frozen=True)
+class Table:
+    """The names of the columns, in lower case with underscores, and the rows that are not empty."""
+
+    path: Path
+    columns: list[str]
+    rows: list[Row]
+
+
+def read_table(path: Path, known: Collection[str]) -> Table:
+    """Reads a table, in the format that its extension names.
+
+    Args:
+        path: The file.
+        known: Columns that the caller reads. They show which row is the header, which separator
+            is in use and which sheet is meant. At least one must be there; others are kept too.
+    """
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_TABLES:
+        raise TfcapError(f"{path}: tfcap does not read {suffix} files. Save it as .xlsx or .csv.")
+    if suffix == ".json":
+        return from_json(parse_json(read_text(path), path), path, known)
+    if suffix in _JSON_LINES:
+        lines = numbered_lines(read_text(path))
+        objects = ((f"line {n}", parse_json(line, path, n)) for n, line in lines)
+        return _from_objects(objects, path, known)
+    if suffix in _WORKBOOKS:
+        return _from_grid(workbooks.read_cells(path, known), path, known, can_shift=False)
+    return _from_grid(delimited.read_cells(path, known), path, known, can_shift=True)
+
+
+def from_json(document: object, path: Path, known: Collection[str]) -> Table:
+    """Like `read_table`, for JSON that is already parsed."""
+    if not isinstance(document, list):
+        raise TfcapError(f"{path} holds no table. Give a JSON list with one object for each row.")
+    return _from_objects(((f"item {n}", item) for n, item in enumerate(document, 1)), path, known)
+
+
+def _from_objects(
+    objects: Iterable[tuple[str, object]], path: Path, known: Collection[str]
+) -> Table:
+    rows = []
+    for place, item in objects:
+        if not isinstance(item, dict):
+            raise TfcapError(
+                f"{path}, {place}: {item!r:.60} is not a JSON object. "
+                'Write each row as {"column": "value"}.'
+            )
+        names = _names(item, known, f"{path}, {place}")
+        rows.append(Row(str(path), place, dict(zip(names, item.values(), strict=True))))
+    columns = list(dict.fromkeys(name for row in rows for name in row.cells))
+    if set(known).isdisjoint(columns):
+        raise _no_header(path, columns, known)
+    return Table(path, columns, [row for row in rows if not all(map(is_blank, row.cells.values()))])
+
+
+def _from_grid(
+    grid: Sequence[Sequence[object]], path: Path, known: Collection[str], *, can_shift: bool
+) -> Table:
+    header = find_header(grid, known)
+    filled = [(n, cells) for n, cells in enumerate(grid, 1) if not all(map(is_blank, cells))]
+    if not header.known:
+        raise _no_header(path, filled[0][1] if filled else [], known)
+    heading = grid[header.row]
+    names = _names(heading, known, f"{path}, row {header.row + 1}")
+    # Files that were joined end to end repeat their header.
+    body = [(n, cells) for n, cells in filled if n > header.row and cells != heading]
+    if can_shift:
+        _check_widths(body, names, path)
+    rows = [Row(str(path), f"row {n}", dict(zip(names, cells, strict=False))) for n, cells in body]
+    return Table(path, [name for name in names if name], rows)
+
+
+def _check_widths(body: list[tuple[int, Sequence[object]]], names: list[str], path: Path) -> None:
+    """Refuses a row in which an unquoted separator has pushed cells into the wrong columns."""
+    named = max(index for index, name in enumerate(names, 1) if name)
+    # Some programs end every row but the header with a separator.
+    width = max(len(names), min((len(cells) for _, cells in body), default=0))
+    for number, cells in body:
+        if len(cells) > width or not all(map(is_blank, cells[named:])):
+            raise TfcapError(
+                f"{path}, row {number}: {len(cells)} cells, but the header names {named}. "
+                "Put double quotes around any cell that holds the separator."
+            )
+
+
+def _names(heading: Iterable[object], known: Collection[str], where: str) -> list[str]:
+    names = [column_name(cell) for cell in heading]
+    for name, count in Counter(names).items():
+        if count > 1 and (name in known or name.startswith("rating_")):
+            raise TfcapError(
+                f"{where}: {count} columns are called '{name}'. "
+                "Keep one, and put further values on rows of their own."
+            )
+    return names
+
+
+def _no_header(path: Path, first: Sequence[object], known: Collection[str]) -> TfcapError:
+    seen = [f"{cell!s:.60}" for cell in first if not is_blank(cell)]
+    problem = f"has no known column; it starts with {some(seen)!r}" if seen else "is empty"
+    return TfcapError(f"{path} {problem}. It needs a header with names from: {', '.join(known)}.")
