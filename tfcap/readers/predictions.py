@@ -1,0 +1,134 @@
+"""Reads anyone's predicted captions, and pairs them with their references."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path, PurePath
+
+from tfcap.errors import TfcapError, some
+from tfcap.example import Example
+from tfcap.readers.coco import captions_by_id
+from tfcap.readers.ids import check_distinct, identity, locate
+from tfcap.readers.rows import Row
+from tfcap.readers.tables import Table, from_json, read_table
+from tfcap.readers.text import parse_json, read_text
+
+_KEYS = ("image_id", "image")
+_COLUMNS = (*_KEYS, "caption", "error")
+
+
+def read_predictions(path: Path) -> dict[str, str]:
+    """Returns captions by id or image path, in file order.
+
+    The file is COCO results JSON, a JSON object of captions by id, or a table with `image_id` or
+    `image`, and `caption`. A row with an `error` counts as an empty caption.
+    """
+    if path.suffix.lower() != ".json":
+        return _from_table(read_table(path, _COLUMNS))
+    document = parse_json(read_text(path), path)
+    if not isinstance(document, dict):
+        return _from_table(from_json(document, path, _COLUMNS))
+    captions = captions_by_id(document, path)
+    if wrong := [id_ for id_, texts in captions.items() if len(texts) != 1]:
+        raise TfcapError(
+            f"{path} does not have exactly one caption for {some(wrong)}. "
+            "Keep one for each, or check that these are not the references."
+        )
+    return {id_: texts[0] for id_, texts in captions.items()}
+
+
+def match(
+    predictions: Mapping[str, str], examples: Sequence[Example], *, allow_missing: bool = False
+) -> list[tuple[Example, str]]:
+    """Pairs each predicted caption with its example, in the examples' order.
+
+    A key is an id, or else a path or file name that fits one image best. Every split that has a
+    prediction must be covered whole, so that no score comes from a part by accident.
+
+    Args:
+        predictions: Captions by key.
+        examples: The references. Those without captions need no prediction, and neither do
+            captions without an image in a data set that has images.
+        allow_missing: Leave out examples that lack a prediction, instead of refusing.
+    """
+    if not predictions:
+        raise TfcapError("There are no predictions to score. Check the predictions file.")
+    keys, extra = _resolve(predictions, examples)
+    splits = {example.split for example in examples if example.id in keys}
+    has_images = any(example.image for example in examples)
+    missing = [
+        example.id
+        for example in examples
+        if example.id not in keys
+        and (example.split in splits or not keys)
+        and example.captions
+        and (example.image or not has_images)
+    ]
+    problems = []
+    if extra:
+        problems.append(
+            f"Predictions with no reference ({len(extra):,}): {some(extra)}. "
+            "Remove them, or check that both files use the same ids."
+        )
+    if missing and not allow_missing:
+        problems.append(
+            f"References with no prediction ({len(missing):,}): {some(missing)}. "
+            "Add their predictions, or pass --allow_missing to score without them."
+        )
+    if problems:
+        raise TfcapError(" ".join(problems))
+    return [(example, predictions[keys[example.id]]) for example in examples if example.id in keys]
+
+
+def _from_table(table: Table) -> dict[str, str]:
+    key = next((column for column in _KEYS if column in table.columns), None)
+    if key is None or "caption" not in table.columns:
+        raise TfcapError(
+            f"{table.path} has the columns {some(table.columns)}. "
+            "Predictions need 'caption', and 'image' or 'image_id'."
+        )
+    pairs = [_prediction(row, key) for row in table.rows]
+    check_distinct([id_ for id_, _ in pairs], table.path)
+    return dict(pairs)
+
+
+def _prediction(row: Row, key: str) -> tuple[str, str]:
+    if not (id_ := row.key(key)):
+        raise row.error(f"'{key}' is empty. Say which image the caption is for.")
+    return id_, "" if row.text("error") else row.text("caption")
+
+
+def _resolve(keys: Iterable[str], examples: Sequence[Example]) -> tuple[dict[str, str], list[str]]:
+    """Returns the key of each id that has one, and the keys that fit no example."""
+    ids = {example.id for example in examples}
+    by_name: dict[str, dict[str, PurePath]] = defaultdict(dict)
+    for example in examples:
+        path = identity(example.image or locate(Path(), example.id))
+        by_name[path.name][example.id] = path
+
+    found: dict[str, str] = {}
+    extra = []
+    for key in keys:
+        id_ = key if key in ids else _by_path(key, by_name)
+        if id_ is None:
+            extra.append(key)
+        elif found.setdefault(id_, key) != key:
+            raise TfcapError(
+                f"The predictions '{found[id_]}' and '{key}' are both for {id_}. Keep one."
+            )
+    return found, extra
+
+
+def _by_path(key: str, by_name: Mapping[str, Mapping[str, PurePath]]) -> str | None:
+    path = identity(locate(Path(), key))
+    namesakes = by_name.get(path.name, {})
+    # Comparing from the end lets the two files start their paths in different folders.
+    for depth in range(1, len(path.parts) + 1):
+        fits = [i for i, other in namesakes.items() if other.parts[-depth:] == path.parts[-depth:]]
+        if len(fits) == 1:
+            return fits[0]
+    if namesakes:
+        raise TfcapError(
+            f"The prediction '{key}' could be for any of {some(list(namesakes))}. "
+            "Use one of these ids."
+        )
+    return None
