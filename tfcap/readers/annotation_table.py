@@ -1,21 +1,19 @@
 """The annotation table, in which the rows of one image merge into one example."""
 
-import re
+import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tfcap.errors import TfcapError, some
+from tfcap.errors import some
 from tfcap.example import NO_BRAND, Entity, Example, Split, Triple
 from tfcap.readers.columns import RATING, TRIPLE, check_columns, scales
-from tfcap.readers.fields import parse_entity, parse_split
+from tfcap.readers.fields import parse_entity, parse_split, parse_vote, tidy_name
 from tfcap.readers.ids import identity, image_ids, locate
 from tfcap.readers.rows import Row
 from tfcap.readers.tables import Table
 
 # What R, pandas and databases write for an empty cell.
 _ABSENT = frozenset(("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N", "-"))
-# At most two zeros, because 1,000 is a thousand to many.
-_VOTE = re.compile(r"([+-]?\d{1,9})(?:[.,]0{1,2})?")
 
 
 def read(table: Table, root: Path) -> list[Example]:
@@ -35,7 +33,7 @@ def read(table: Table, root: Path) -> list[Example]:
     pictured = [draft for draft in drafts.values() if draft.image]
     _check_all_split(pictured)
     names = iter(image_ids([draft.image for draft in pictured if draft.image], root))
-    numbers = iter(range(1, len(drafts) + 1))
+    numbers = itertools.count(1)
     return [
         draft.finish(next(names) if draft.image else f"text-{next(numbers)}")
         for draft in drafts.values()
@@ -62,11 +60,11 @@ class _Draft:
         self._add_split(row)
         self._add_brand(row)
         self._add_caption(row)
-        self.objects += [_object(item, row) for item in row.items("objects")]
+        self.objects += _names(row, "objects")
         self.entities += [_entity(item, row) for item in row.items("entities")]
         for scale in rated:
             if text := row.text(RATING + scale):
-                self.votes.setdefault(scale, []).append(_vote(text, scale, row))
+                self.votes.setdefault(scale, []).append(row.parse(parse_vote, text))
 
     def finish(self, id_: str) -> Example:
         return Example(
@@ -84,10 +82,7 @@ class _Draft:
     def _add_split(self, row: Row) -> None:
         if not (text := row.text("split")):
             return
-        try:
-            split = parse_split(text)
-        except TfcapError as error:
-            raise row.error(str(error)) from None
+        split = row.parse(parse_split, text)
         if self.split is None:
             self.split, self.split_place = split, row.place
         elif split != self.split:
@@ -97,7 +92,7 @@ class _Draft:
             )
 
     def _add_brand(self, row: Row) -> None:
-        for brand in map(str, row.items("brand")):
+        for brand in _names(row, "brand"):
             if self.brand is None:
                 self.brand = NO_BRAND if brand.lower() == NO_BRAND else brand
                 self.brand_place = row.place
@@ -126,7 +121,7 @@ def _is_caption_alone(row: Row, rated: list[str]) -> bool:
     needs_image = [RATING + scale for scale in rated]
     if not (caption := row.text("caption")):
         needs_image += ["brand", "objects", "entities", *TRIPLE]
-    for column in filter(row.items, needs_image):
+    if column := next(filter(row.items, needs_image), None):
         raise row.error(f"'{column}' is filled in, but 'image' is empty. Name the image.")
     return bool(caption)
 
@@ -140,26 +135,18 @@ def _check_all_split(drafts: list[_Draft]) -> None:
         )
 
 
-def _object(item: object, row: Row) -> str:
-    if not isinstance(item, str):
-        raise row.error(f"the object {item!r:.60} is not text. Write labels as: guitar; stage")
-    return item
+def _names(row: Row, column: str) -> list[str]:
+    names = []
+    for item in row.items(column):
+        if not isinstance(item, str):
+            raise row.error(
+                f"'{column}' holds {item!r:.60}, which is not text. Give just the name."
+            )
+        names.append(tidy_name(item))
+    return [name for name in names if name]
 
 
 def _entity(item: object, row: Row) -> Entity:
     if isinstance(item, dict):
         item = f"{item.get('type') or ''}:{item.get('name') or ''}"
-    try:
-        return parse_entity(str(item))
-    except TfcapError as error:
-        raise row.error(str(error)) from None
-
-
-def _vote(text: str, scale: str, row: Row) -> int:
-    whole = _VOTE.fullmatch(text)
-    if not whole:
-        raise row.error(
-            f"the vote '{text}' in '{RATING}{scale}' is not an integer. "
-            "Give each rater's own vote on a row of its own."
-        )
-    return int(whole[1])
+    return row.parse(parse_entity, str(item))

@@ -7,6 +7,7 @@ from tfcap.errors import TfcapError
 from tfcap.example import Example
 from tfcap.readers import annotation_table, coco, flickr8k, karpathy
 from tfcap.readers.columns import COLUMNS
+from tfcap.readers.fields import tidy_captions
 from tfcap.readers.ids import check_distinct
 from tfcap.readers.tables import from_json, read_table
 from tfcap.readers.text import parse_json, read_text
@@ -60,7 +61,7 @@ def _read_json(path: Path, images: Path | None) -> list[Example]:
     if "images" in document:
         return karpathy.read(document, path, images or _usual_folder(path))
     captions = coco.captions_by_id(document, path)
-    return [Example(id_, captions=tuple(texts)) for id_, texts in captions.items()]
+    return [Example(id_, captions=tidy_captions(texts)) for id_, texts in captions.items()]
 
 
 def _usual_folder(path: Path) -> Path:

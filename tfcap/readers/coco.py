@@ -1,11 +1,13 @@
 """COCO's caption JSON, and the object of captions by id that its scorers take."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from tfcap.errors import TfcapError, some
 from tfcap.example import Example
+from tfcap.readers.fields import tidy_captions
 from tfcap.readers.ids import locate
 from tfcap.readers.text import conform
 
@@ -42,13 +44,13 @@ def read(document: object, path: Path, root: Path) -> list[Example]:
         Example(
             id=str(image.id),
             image=locate(root, image.file_name) if image.file_name else None,
-            captions=tuple(captions.get(str(image.id), ())),
+            captions=tidy_captions(captions.get(str(image.id), ())),
         )
         for image in images
     ]
 
 
-def captions_by_id(document: dict[str, object], path: Path) -> dict[str, list[str]]:
+def captions_by_id(document: dict[str, Any], path: Path) -> dict[str, list[str]]:
     """Reads `{id: [caption, ...]}`, in which one caption may stand without its list."""
     captions = {}
     for id_, value in document.items():

@@ -9,7 +9,7 @@ from tfcap.example import Example, Split
 from tfcap.readers.ids import locate
 from tfcap.readers.text import numbered_lines, read_text
 
-_LINE = re.compile(r"([^\t\n#]+\.[\w.]+)#\d+(?:[\t ]+(.*))?")
+_LINE = re.compile(r"([^\t\n#]+\.[\w.]+)#\d+(?:[\t ]+([^\t\n]*))?")
 _LISTS: dict[Split, str] = {
     "train": "Flickr_8k.trainImages.txt",
     "val": "Flickr_8k.devImages.txt",

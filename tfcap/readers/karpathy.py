@@ -6,7 +6,7 @@ import msgspec
 
 from tfcap.errors import TfcapError
 from tfcap.example import Example, Split
-from tfcap.readers.fields import parse_split
+from tfcap.readers.fields import parse_split, tidy_captions
 from tfcap.readers.ids import image_ids, locate
 from tfcap.readers.text import conform
 
@@ -36,7 +36,7 @@ def read(document: object, path: Path, root: Path) -> list[Example]:
             id=name if entry.cocoid is None else str(entry.cocoid),
             image=image,
             split=_split(entry, path),
-            captions=tuple(sentence.raw for sentence in entry.sentences),
+            captions=tidy_captions(sentence.raw for sentence in entry.sentences),
         )
         for entry, image, name in zip(entries, images, image_ids(images, root), strict=True)
     ]

@@ -1,8 +1,8 @@
 """Reads anyone's predicted captions, and pairs them with their references."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path, PurePath
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 
 from tfcap.errors import TfcapError, some
 from tfcap.example import Example
@@ -94,21 +94,27 @@ def _from_table(table: Table) -> dict[str, str]:
 def _prediction(row: Row, key: str) -> tuple[str, str]:
     if not (id_ := row.key(key)):
         raise row.error(f"'{key}' is empty. Say which image the caption is for.")
-    return id_, "" if row.text("error") else row.text("caption")
+    if row.text("error"):
+        return id_, ""
+    if "caption" not in row.cells:
+        raise row.error(f"there is no 'caption' for {id_}. Add one, even if it is empty.")
+    return id_, row.text("caption")
 
 
-def _resolve(keys: Iterable[str], examples: Sequence[Example]) -> tuple[dict[str, str], list[str]]:
+def _resolve(
+    keys: Collection[str], examples: Sequence[Example]
+) -> tuple[dict[str, str], list[str]]:
     """Returns the key of each id that has one, and the keys that fit no example."""
     ids = {example.id for example in examples}
-    by_name: dict[str, dict[str, PurePath]] = defaultdict(dict)
-    for example in examples:
-        path = identity(example.image or locate(Path(), example.id))
-        by_name[path.name][example.id] = path
+    by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for example in examples if not ids.issuperset(keys) else ():
+        for ending in _endings(example.image or locate(Path(), example.id)):
+            by_ending[ending].append(example.id)
 
     found: dict[str, str] = {}
     extra = []
     for key in keys:
-        id_ = key if key in ids else _by_path(key, by_name)
+        id_ = key if key in ids else _by_path(key, by_ending)
         if id_ is None:
             extra.append(key)
         elif found.setdefault(id_, key) != key:
@@ -118,17 +124,18 @@ def _resolve(keys: Iterable[str], examples: Sequence[Example]) -> tuple[dict[str
     return found, extra
 
 
-def _by_path(key: str, by_name: Mapping[str, Mapping[str, PurePath]]) -> str | None:
-    path = identity(locate(Path(), key))
-    namesakes = by_name.get(path.name, {})
-    # Comparing from the end lets the two files start their paths in different folders.
-    for depth in range(1, len(path.parts) + 1):
-        fits = [i for i, other in namesakes.items() if other.parts[-depth:] == path.parts[-depth:]]
-        if len(fits) == 1:
-            return fits[0]
-    if namesakes:
+def _by_path(key: str, by_ending: Mapping[tuple[str, ...], list[str]]) -> str | None:
+    fits = [by_ending[ending] for ending in _endings(locate(Path(), key)) if ending in by_ending]
+    if not fits:
+        return None
+    if len(fits[0]) > 1:
         raise TfcapError(
-            f"The prediction '{key}' could be for any of {some(list(namesakes))}. "
-            "Use one of these ids."
+            f"The prediction '{key}' could be for any of {some(fits[0])}. Use one of these ids."
         )
-    return None
+    return fits[0][0]
+
+
+def _endings(path: Path) -> list[tuple[str, ...]]:
+    """Longest first. By their endings, paths match even if the folder has moved."""
+    parts = identity(path).parts
+    return [parts[start:] for start in range(len(parts))]

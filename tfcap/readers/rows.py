@@ -3,10 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from tfcap.errors import TfcapError
+
+T = TypeVar("T")
 
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
@@ -36,6 +39,13 @@ class Row:
         """Returns an error that names this row."""
         return TfcapError(f"{self.source}, {self.place}: {message}")
 
+    def parse(self, parser: Callable[[str], T], text: str) -> T:
+        """Parses `text` from this row, naming the row in any error."""
+        try:
+            return parser(text)
+        except TfcapError as error:
+            raise self.error(str(error)) from None
+
     def text(self, column: str) -> str:
         """Returns a cell as stripped text, which is empty where the cell is."""
         value = self.cells.get(column)
@@ -57,7 +67,8 @@ class Row:
                 f"'{column}' is {text}, an id that a spreadsheet has rounded. "
                 "Format the column as text, and enter the ids again."
             )
-        return text
+        # pandas writes 285 as 285.0 once its column has a gap.
+        return re.sub(r"^(\d+)\.0$", r"\1", text)
 
     def items(self, column: str) -> list[object]:
         """Returns the parts of `a; b`, or of a JSON list, be it text in a cell or not."""

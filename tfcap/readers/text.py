@@ -72,6 +72,6 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
 def conform(document: object, schema: type[T], path: Path, name: str) -> T:
     """Checks parsed JSON against the `schema` of the format called `name`."""
     try:
-        return msgspec.convert(document, schema)
+        return msgspec.convert(document, schema, strict=False)  # So that 285.0 is the id 285.
     except msgspec.ValidationError as error:
         raise TfcapError(f"{path} is not valid {name}: {error}. Correct that entry.") from None
