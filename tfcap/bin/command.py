@@ -1,0 +1,73 @@
+"""What all commands share: help, one-line errors, and exit statuses."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from absl import app, flags
+
+from tfcap.errors import TfcapError
+
+SOME_INPUTS_FAILED = 1
+FAILED = 2
+_INTERRUPTED = 130
+
+
+def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> NoReturn:
+    """Parses the flags, calls `main` with the other arguments, and exits."""
+    module = sys.modules[main.__module__]
+    name = Path(module.__file__ or "").stem
+    name = f"tfcap {name}" if module.__package__ == __package__ else name
+
+    def fail(message: object) -> NoReturn:
+        print(f"{name}: {message}", file=sys.stderr)
+        sys.exit(FAILED)
+
+    def parse(argv: list[str]) -> list[str]:
+        # absl's own help exits with status 1, and lists the flags of absl itself.
+        if {"-h", "-help", "--help"} & set(argv):
+            print(module.__doc__, "Flags:", _flag_help(module.__name__), sep="\n")
+            sys.exit(0)
+        try:
+            paths = flags.FLAGS(argv)[1:]
+        except flags.Error as error:
+            fail(f"{str(error).rstrip('.')}. See `{name} --help`.")
+        if paths and not takes_paths:
+            fail(f"'{paths[0]}' belongs to no flag. See `{name} --help`.")
+        return paths
+
+    _log_to_terminal()
+    try:
+        app.run(main, flags_parser=parse)
+    except TfcapError as error:
+        fail(error)
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(0)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}." if error.filename else error)
+    except KeyboardInterrupt:
+        print(f"\n{name}: stopped.", file=sys.stderr)
+        sys.exit(_INTERRUPTED)
+
+
+def _flag_help(module: str) -> str:
+    """Describes the flags of `module`, with those that it shares with other commands."""
+    lines = []
+    for owner, defined in flags.FLAGS.flags_by_module_dict().items():
+        if owner in (module, sys.argv[0]) or owner.startswith("tfcap."):
+            for flag in defined:
+                default = "" if flag.default in (None, False, []) else f" (default {flag.default})"
+                text = flag.help.split(";\n    repeat")[0] + default
+                lines += [f"  --{flag.name}", flags.text_wrap(text, 80, " " * 6)]
+    return "\n".join(lines)
+
+
+def _log_to_terminal() -> None:
+    logger = logging.getLogger("tfcap")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

@@ -1,0 +1,61 @@
+"""Turns annotations and photos into records to train and evaluate on.
+
+  tfcap prepare --annotations=FILE --output=DATA [--images=DIR] [--backbone=NAME]
+
+Run it again after a stop or an edit, and only features that are missing are computed.
+"""
+
+import logging
+from pathlib import Path
+
+from absl import flags
+
+from tfcap import runtime
+from tfcap.backbones import DEFAULT_WEIGHTS
+from tfcap.bin import command, shared_flags
+from tfcap.example import SPLITS
+from tfcap.readers.annotations import read_annotations
+
+_ANNOTATIONS = flags.DEFINE_string(
+    "annotations",
+    None,
+    "A table (CSV, TSV, XLSX, JSON Lines), COCO or Karpathy JSON, or Flickr8k.token.txt.",
+    required=True,
+)
+_OUTPUT = flags.DEFINE_string("output", None, "The folder for the records.", required=True)
+_IMAGES = flags.DEFINE_string("images", None, "The photos' folder, if not beside the annotations.")
+_BACKBONE = flags.DEFINE_enum("backbone", "siglip", list(DEFAULT_WEIGHTS), "The image encoder.")
+_WEIGHTS = shared_flags.backbone_weights()
+_STORE = flags.DEFINE_enum(
+    "store", "features", ["features", "images"], "Store images to tune or augment the backbone."
+)
+_GRID = flags.DEFINE_integer(
+    "grid", 4, "The side of the grid of regions kept beside the pooled vector.", lower_bound=0
+)
+_PRECISION = shared_flags.precision()
+_SPLIT = flags.DEFINE_enum("split", None, SPLITS, "Puts every image into this split.")
+_REUSE = flags.DEFINE_multi_string("reuse", [], "Other records to take features from; repeatable.")
+
+
+def main(_: list[str]) -> int:
+    images = Path(_IMAGES.value) if _IMAGES.value else None
+    annotations = read_annotations(Path(_ANNOTATIONS.value), images)
+    runtime.start_tensorflow()
+    from tfcap.preparation.prepare import Options, prepare
+
+    options = Options(
+        backbone=_BACKBONE.value,
+        backbone_weights=_WEIGHTS.value,
+        store=_STORE.value,
+        grid=_GRID.value,
+        precision=_PRECISION.value,
+        split=_SPLIT.value,
+        reuse=[Path(folder) for folder in _REUSE.value],
+    )
+    summary = prepare(annotations, Path(_OUTPUT.value), options)
+    logging.getLogger("tfcap").info("%s", summary)
+    return command.SOME_INPUTS_FAILED if summary.refused else 0
+
+
+if __name__ == "__main__":
+    command.run(main)

@@ -1,0 +1,152 @@
+"""From an annotation file and its photos to a folder of records."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+import tqdm
+
+from tfcap import files, progress, runtime
+from tfcap.errors import TfcapError, some
+from tfcap.example import Example, Split
+from tfcap.preparation import shards
+from tfcap.preparation.plan import Item, Plan, make_plan
+from tfcap.readers.annotations import Annotations
+from tfcap.readers.images import UnreadableImageError
+from tfcap.records import manifest
+from tfcap.records.manifest import Features, Manifest, Records, SplitContents
+from tfcap.vision.backbone import Backbone
+
+_SHARD_SIZE = 256
+_REFUSED = "refused.json"
+_FIELDS = ("captions", "triples", "brand", "objects", "entities", "votes")
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """How to store the images. The fields are `tfcap prepare`'s flags."""
+
+    backbone: str = "siglip"
+    backbone_weights: str | None = None
+    store: Literal["features", "images"] = "features"
+    grid: int = 4
+    precision: str = "auto"
+    split: Split | None = None
+    reuse: Sequence[Path] = ()
+
+
+@dataclasses.dataclass(frozen=True)
+class Summary:
+    """What was kept, what was left out (ids by reason) and what was refused (reason by path)."""
+
+    records: Records
+    left_out: dict[str, list[str]]
+    refused: dict[str, str]
+
+    def __str__(self) -> str:
+        stored = self.records.manifest
+        kind = f"{stored.backbone} features" if stored.features else "images"
+        lines = [f"Kept in {self.records.folder}, as {kind}:"]
+        lines += [
+            f"  {split:<5} {contents.images:>9,} images {contents.captions:>11,} captions"
+            for split, contents in stored.splits.items()
+        ]
+        lines += [
+            f"Left out {len(ids):,} ({why}): {some(ids, 3)}" for why, ids in self.left_out.items()
+        ]
+        if self.refused:
+            lines.append(
+                f"Refused {len(self.refused):,}, all listed in {self.records.folder / _REFUSED}:"
+            )
+            lines += [
+                f"  {path}: {why}" for path, why in itertools.islice(self.refused.items(), 10)
+            ]
+        else:
+            lines.append("Refused none.")
+        return "\n".join(lines)
+
+
+def prepare(annotations: Annotations, output: Path, options: Options) -> Summary:
+    """Writes records to `output`. Any that are there stay whole until the new ones are."""
+    plan = make_plan(annotations.examples, options.split)
+    _require_some(plan, any(plan.splits.values()))
+    with files.owning(output, "prepare"):
+        encoder = _encoder(output, options)
+        total = sum(map(len, plan.splits.values()))
+        with progress.bar(None, "Encoding", "photo", total) as bar:
+            kept = {split: _write_split(output, split, plan, encoder, bar) for split in plan.splits}
+        examples = [example for _, examples in kept.values() for example in examples]
+        _require_some(plan, bool(examples))
+        stored = Manifest(
+            format_version=manifest.FORMAT_VERSION,
+            store=options.store,
+            backbone=options.backbone,
+            weights=options.backbone_weights and Backbone.source(options.backbone_weights),
+            features=encoder.features,
+            splits={split: contents for split, (contents, _) in kept.items()},
+            fields=[name for name in _FIELDS if any(getattr(one, name) for one in examples)],
+        )
+        files.write_json(output / _REFUSED, plan.refused)
+        files.write_json(output / manifest.MANIFEST, stored)
+        current = {name for contents in stored.splits.values() for name in contents.shards}
+        for path in output.glob("*-*-*-*.tfrecord"):
+            if path.name not in current:
+                path.unlink()
+    return Summary(Records(output, stored), annotations.left_out | plan.left_out, plan.refused)
+
+
+def _encoder(output: Path, options: Options) -> shards.ImageEncoder | shards.FeatureEncoder:
+    if (output / manifest.MANIFEST).exists():
+        before = files.read_versioned(output / manifest.MANIFEST, Manifest, manifest.FORMAT_VERSION)
+        if (before.store, before.backbone) != (options.store, options.backbone):
+            raise TfcapError(
+                f"{output} holds {before.store} for {before.backbone}, not {options.store} for "
+                f"{options.backbone}. Choose another --output, or delete that folder."
+            )
+    if options.store == "images":
+        return shards.ImageEncoder()
+    precision = runtime.resolve_precision(options.precision)
+    backbone = Backbone(options.backbone, options.backbone_weights, precision)
+    features = Features(backbone.id, precision, min(options.grid, backbone.grid), backbone.width)
+    return shards.FeatureEncoder(backbone, features, [output, *options.reuse])
+
+
+def _write_split(
+    output: Path,
+    split: Split,
+    plan: Plan,
+    encoder: shards.ImageEncoder | shards.FeatureEncoder,
+    bar: tqdm.tqdm,
+) -> tuple[SplitContents, list[Example]]:
+    kept: list[Example] = []
+
+    def readable(encoded: Iterable[shards.Encoded]) -> Iterator[tuple[Item, shards.Payload]]:
+        for item, payload in encoded:
+            bar.update()
+            if isinstance(payload, UnreadableImageError):
+                plan.refused[str(item.example.image)] = str(payload)
+            else:
+                kept.append(item.example)
+                yield item, payload
+
+    names, items = [], plan.splits[split]
+    for index, start in enumerate(range(0, len(items), _SHARD_SIZE)):
+        part = items[start : start + _SHARD_SIZE]
+        names.append(shards.shard_name(split, index, encoder.tag, part))
+        previews = shards.PREVIEWS if (split, index) == ("val", 0) else 0
+        shards.write_shard(output / names[-1], readable(encoder(part)), previews)
+    return SplitContents(names, len(kept), sum(len(one.captions) for one in kept)), kept
+
+
+def _require_some(plan: Plan, any_kept: bool) -> None:
+    if any_kept:
+        return
+    if not plan.refused:
+        raise TfcapError("The annotations name no image. Fill their `image` column.")
+    path, why = next(iter(plan.refused.items()))
+    raise TfcapError(
+        f"None of the {len(plan.refused):,} images can be used. The first is {path}: {why}. "
+        "If they are in another folder, give it with --images."
+    )

@@ -1,0 +1,94 @@
+"""Encoding planned images, and writing them to record files."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+
+from tfcap import files
+from tfcap.preparation.feature_cache import FeatureCache
+from tfcap.preparation.plan import Item
+from tfcap.readers.images import UnreadableImageError
+from tfcap.records import codec
+from tfcap.records.manifest import Features
+from tfcap.vision import pixels
+from tfcap.vision.backbone import BATCH_SIZE, Backbone
+
+PREVIEWS = 8
+_PREVIEW_SIZE = 224
+
+Payload = dict[str, bytes]
+Encoded = tuple[Item, Payload | UnreadableImageError]
+
+
+class ImageEncoder:
+    """Stores each file as it is, once it is known to decode."""
+
+    features: Features | None = None
+    tag = "images"
+
+    def __call__(self, items: Sequence[Item]) -> Iterator[Encoded]:
+        for batch in pixels.in_batches(items, Item.read, _PREVIEW_SIZE, BATCH_SIZE):
+            for item, image in batch:
+                yield item, {"image": item.read()} if isinstance(image, np.ndarray) else image
+
+
+class FeatureEncoder:
+    """Stores a backbone's features, computing only those that no file in `folders` has."""
+
+    def __init__(self, backbone: Backbone, features: Features, folders: Iterable[Path]) -> None:
+        self.features = features
+        id = features.backbone
+        # The tag stands in each file's name, so that only features of the same kind are reused.
+        self.tag = _digest(
+            [msgspec.json.encode((id.fingerprint, features.precision, features.grid))]
+        )
+        shards = (shard for folder in folders for shard in folder.glob(f"*-{self.tag}-*.tfrecord"))
+        self._cache = FeatureCache(sorted(shards))
+        self._size = backbone.size
+        self._encode = tf.function(lambda x: backbone(x, features.grid), [backbone.pixels_spec])
+
+    def __call__(self, items: Sequence[Item]) -> Iterator[Encoded]:
+        computed = self._compute([item for item in items if item.content not in self._cache])
+        for item in items:
+            yield (
+                (item, self._cache[item.content]) if item.content in self._cache else next(computed)
+            )
+
+    def _compute(self, items: Sequence[Item]) -> Iterator[Encoded]:
+        for batch in pixels.in_batches(items, Item.read, self._size, BATCH_SIZE):
+            for item, row in pixels.apply(self._encode, batch):
+                yield item, row if isinstance(row, UnreadableImageError) else codec.pack(row)
+
+
+def shard_name(split: str, index: int, tag: str, items: Sequence[Item]) -> str:
+    """Names a file by its contents, so that new records never replace those of a manifest."""
+    parts = (codec.annotations_of(item.example) + item.content.to_bytes(8) for item in items)
+    return f"{split}-{index:05d}-{tag}-{_digest(parts)}.tfrecord"
+
+
+def write_shard(path: Path, encoded: Iterable[tuple[Item, Payload]], previews: int) -> None:
+    """Writes one record file, whole or not at all."""
+    with files.replacing(path) as scratch:
+        try:
+            with tf.io.TFRecordWriter(str(scratch)) as writer:
+                for index, (item, payload) in enumerate(encoded):
+                    preview = {"preview": _preview(item)} if index < previews else {}
+                    writer.write(codec.serialize(item.example, item.content, payload | preview))
+        except tf.errors.ResourceExhaustedError as error:
+            raise OSError(error.message) from error
+
+
+def _preview(item: Item) -> bytes:
+    jpeg = io.BytesIO()
+    Image.fromarray(pixels.load(item.read(), _PREVIEW_SIZE)).save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
+
+
+def _digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:10]

@@ -1,0 +1,98 @@
+"""What a folder of records holds. Reading it needs no TensorFlow."""
+
+import dataclasses
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from tfcap import files
+from tfcap.backbones import BackboneId
+from tfcap.errors import TfcapError
+from tfcap.example import Split
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class Features(msgspec.Struct, frozen=True):
+    """Cached features, with all that changes their values.
+
+    Attributes:
+        backbone: What computed them.
+        precision: Its arithmetic, `float32` or `bfloat16`.
+        grid: The side of the stored grid, or 0 for the pooled vector alone.
+        width: The length of the pooled vector, and of each region's.
+    """
+
+    backbone: BackboneId
+    precision: str
+    grid: int
+    width: int
+
+
+class SplitContents(msgspec.Struct):
+    """One split's files and counts."""
+
+    shards: list[str] = []
+    images: int = 0
+    captions: int = 0
+
+
+class Manifest(msgspec.Struct, frozen=True):
+    """The contents of manifest.json, which is written last and so marks the records as whole.
+
+    Attributes:
+        store: Whether each record holds `features` or its image file.
+        backbone: The name of the backbone that the records are for.
+        weights: The folder or Hugging Face name of its weights, if not the usual ones.
+        features: None where `store` is `images`.
+        fields: The attributes of `Example` that any record fills.
+    """
+
+    format_version: int
+    store: Literal["features", "images"]
+    backbone: str
+    weights: str | None
+    features: Features | None
+    splits: dict[Split, SplitContents]
+    fields: list[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Records:
+    """A prepared data set."""
+
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: files.PathLike) -> "Records":
+        folder = Path(folder)
+        if not (folder / MANIFEST).is_file():
+            raise TfcapError(
+                f"{folder} holds no finished records, since it has no {MANIFEST}. "
+                f"Make or finish them with `tfcap prepare --output={folder}`."
+            )
+        records = cls(folder, files.read_versioned(folder / MANIFEST, Manifest, FORMAT_VERSION))
+        for split in records.manifest.splits:
+            for shard in records.shards(split):
+                if not shard.is_file():
+                    raise TfcapError(f"{shard} is missing. Run the same `tfcap prepare` again.")
+        return records
+
+    def contents(self, split: Split) -> SplitContents:
+        return self.manifest.splits.get(split, SplitContents())
+
+    def shards(self, split: Split) -> list[Path]:
+        return [self.folder / name for name in self.contents(split).shards]
+
+    def require(self, backbone: BackboneId) -> None:
+        """Refuses cached features that `backbone` did not compute."""
+        features = self.manifest.features
+        if features and not features.backbone.same_as(backbone):
+            raise TfcapError(
+                f"{self.folder} holds features of {features.backbone}, and the model reads "
+                f"{backbone}. Prepare the data again in a new folder with --backbone="
+                f"{backbone.name} and the same weights, or with --store=images."
+            )

@@ -1,0 +1,101 @@
+"""A pretrained image encoder as a Keras model."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfcap.backbones import DEFAULT_WEIGHTS, BackboneId
+from tfcap.errors import TfcapError, suggest
+from tfcap.vision import inception, resnet, siglip, thumbnail
+from tfcap.vision.checkpoint import Checkpoint
+
+# Larger batches are no faster on a CPU, and take more memory.
+BATCH_SIZE = 16
+
+_PRETRAINED = {"siglip": siglip.build, "inception_v3": inception.build, "resnet50": resnet.build}
+
+
+class Backbone:
+    """Turns pixels into features.
+
+    Attributes:
+        id: Its name and weights.
+        size: The side S of the square that images are resized to.
+        width: The length D of a feature vector.
+        grid: The side of its own grid of regions.
+        model: The Keras model, from [B, S, S, 3] in 0 to 255 to `pooled` and `grid`.
+    """
+
+    def __init__(self, name: str, weights: str | None = None, policy: str = "float32") -> None:
+        """Loads `weights` (a folder or Hugging Face name) under a Keras dtype `policy`."""
+        if name not in DEFAULT_WEIGHTS:
+            raise TfcapError(f"There is no backbone '{name}'. {suggest(name, DEFAULT_WEIGHTS)}")
+        if name in _PRETRAINED:
+            weights = self.source(weights or DEFAULT_WEIGHTS[name])
+            checkpoint = Checkpoint(weights)
+            with _dtype_policy(policy):
+                network = _PRETRAINED[name](checkpoint)
+            self.id = BackboneId(name, weights, checkpoint.fingerprint())
+        else:
+            network, self.id = thumbnail.build(), BackboneId(name, "", "")
+        outputs = {"pooled": network.pooled, "grid": network.grid}
+        self.model = keras.Model(network.pixels, outputs, name=name)
+        self.model.trainable = False
+        self.size: int = network.pixels.shape[1]
+        self.width: int = network.pooled.shape[1]
+        self.grid: int = network.grid.shape[1]
+        self.pixels_spec = tf.TensorSpec(network.pixels.shape, tf.uint8)
+        self._blocks = network.blocks
+
+    @staticmethod
+    def source(weights: str) -> str:
+        """Spells a folder so that it is found from any working directory."""
+        return str(Path(weights).resolve()) if Path(weights).is_dir() else weights
+
+    @classmethod
+    def matching(cls, id: BackboneId, weights: str | None, policy: str) -> "Backbone":
+        """Loads the very weights that `id` names, from `weights` if they have moved."""
+        backbone = cls(id.name, weights or id.weights, policy)
+        if not backbone.id.same_as(id):
+            raise TfcapError(
+                f"The backbone {id} is needed, and {backbone.id} has other weights. "
+                "Give the right ones with --backbone_weights."
+            )
+        return backbone
+
+    def __call__(self, pixels: tf.Tensor, grid: int = 0) -> dict[str, tf.Tensor]:
+        """Returns float32 `pooled` [B, D] and, averaged down to that side, `grid` [B, G*G, D]."""
+        outputs = self.model(tf.cast(pixels, tf.float32))
+        features = {"pooled": tf.cast(outputs["pooled"], tf.float32)}
+        if grid:
+            regions = tf.reshape(outputs["grid"], (-1, self.grid**2, outputs["grid"].shape[-1]))
+            shares = _shares(self.grid, grid)
+            features["grid"] = tf.matmul(np.kron(shares, shares), tf.cast(regions, tf.float32))
+        return features
+
+    def unfreeze(self, top_blocks: int | None = None) -> None:
+        """Makes the top blocks trainable, or all of them."""
+        prefixes = self._blocks[-top_blocks:] if top_blocks else self._blocks
+        self.model.trainable = True
+        for layer in self.model.layers:
+            layer.trainable = layer.name.startswith(prefixes)
+
+
+def _shares(cells: int, bins: int) -> np.ndarray:
+    """[bins, cells]: the share of each bin that each cell covers, along one axis."""
+    fine = np.eye(cells, dtype=np.float32).repeat(bins, axis=0)
+    return fine.reshape(bins, cells, cells).mean(axis=1)
+
+
+@contextlib.contextmanager
+def _dtype_policy(policy: str) -> Iterator[None]:
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(policy)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

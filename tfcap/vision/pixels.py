@@ -1,0 +1,88 @@
+"""From decoded images to the squares that a backbone reads."""
+
+import collections
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import tensorflow as tf
+
+from tfcap.readers import images
+
+T = TypeVar("T")
+Batch = list[tuple[T, np.ndarray | images.UnreadableImageError]]
+
+# A JPEG is decoded at a reduced scale only while it stays this many times the final size.
+DECODE_MARGIN = 2
+# im2txt crops 299 pixels out of 346.
+_CROP = 299 / 346
+
+
+@tf.function(
+    input_signature=[tf.TensorSpec((None, None, 3), tf.uint8), tf.TensorSpec((), tf.int32)]
+)
+def resize(image: tf.Tensor, size: int) -> tf.Tensor:
+    """[H, W, 3] to uint8 [size, size, 3]. Nothing is cropped, since a logo may sit at the edge."""
+    # Across, rounding, then down: the pixels of Pillow's resize, which the backbones learnt from.
+    for shape in ((tf.shape(image)[0], size), (size, size)):
+        resized = tf.image.resize(image, shape, "bicubic", antialias=True)
+        image = tf.saturate_cast(resized + 0.5, tf.uint8)
+    return image
+
+
+def load(data: bytes, size: int) -> np.ndarray:
+    """An image file's bytes to uint8 [size, size, 3]."""
+    image = images.decode(data, DECODE_MARGIN * size)
+    return image if image.shape[:2] == (size, size) else resize(image, size).numpy()
+
+
+def in_batches(
+    items: Iterable[T], read: Callable[[T], bytes], size: int, batch_size: int
+) -> Iterator[Batch[T]]:
+    """Yields each item with its pixels or its error, in order, while threads load the next."""
+
+    def attempt(item: T) -> tuple[T, np.ndarray | images.UnreadableImageError]:
+        try:
+            return item, load(read(item), size)
+        except images.UnreadableImageError as error:
+            return item, error
+
+    pending: collections.deque[Future] = collections.deque()
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        for item in items:
+            pending.append(pool.submit(attempt, item))
+            if len(pending) == 2 * batch_size:
+                yield [pending.popleft().result() for _ in range(batch_size)]
+        while pending:
+            yield [pending.popleft().result() for _ in range(min(batch_size, len(pending)))]
+
+
+def apply(
+    function: Callable[[np.ndarray], dict[str, tf.Tensor]], batch: Batch[T]
+) -> Iterator[tuple[T, dict[str, np.ndarray] | images.UnreadableImageError]]:
+    """Calls `function` once on the readable images, and yields each item's share or its error."""
+    readable = [image for _, image in batch if isinstance(image, np.ndarray)]
+    outputs = function(np.stack(readable)) if readable else {}
+    rows = zip(*(value.numpy() for value in outputs.values()), strict=True)
+    for item, image in batch:
+        yield (
+            item,
+            dict(zip(outputs, next(rows), strict=True)) if isinstance(image, np.ndarray) else image,
+        )
+
+
+def augment(pixels: tf.Tensor, seed: tf.Tensor, flip: bool) -> tf.Tensor:
+    """im2txt's random crop, colour jitter and flip, on uint8 [S, S, 3]."""
+    size = pixels.shape[0]
+    seeds = tf.unstack(tf.random.split(seed, 6))
+    image = tf.image.resize(pixels, [round(size / _CROP)] * 2) / 255
+    image = tf.image.stateless_random_crop(image, (size, size, 3), seeds[0])
+    image = tf.image.stateless_random_brightness(image, 32 / 255, seeds[1])
+    image = tf.image.stateless_random_saturation(tf.clip_by_value(image, 0, 1), 0.5, 1.5, seeds[2])
+    image = tf.image.stateless_random_hue(image, 0.032, seeds[3])
+    image = tf.image.stateless_random_contrast(image, 0.5, 1.5, seeds[4])
+    if flip:
+        image = tf.image.stateless_random_flip_left_right(image, seeds[5])
+    return tf.saturate_cast(tf.round(image * 255), tf.uint8)
