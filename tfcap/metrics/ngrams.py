@@ -6,7 +6,6 @@ Shapes: S sentences, T tokens, M pairs of a reference and an n-gram that its can
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tfcap.metrics.sentences import Ints, Sentences, run_starts
 
@@ -70,7 +69,7 @@ def _tabulate(text: Sentences, gram: Ints, sentence: Ints) -> NgramCounts:
 
     # A group is one n-gram in one image. If the candidate has the n-gram, its row comes first.
     opens = run_starts(gram, text.image[sentence])
-    is_reference: NDArray[np.bool_] = text.is_reference[sentence]
+    is_reference = text.is_reference[sentence]
     first = np.flatnonzero(opens)[np.cumsum(opens) - 1]
     shared = np.flatnonzero(is_reference & ~is_reference[first])
 
