@@ -10,7 +10,9 @@ import tqdm
 _log = logging.getLogger(__name__)
 
 
-def bar(items: Iterable[Any] | None, label: str, unit: str, total: int | None = None) -> tqdm.tqdm:
+def bar(
+    items: Iterable[Any] | None, label: str, unit: str, total: int | None = None, done: int = 0
+) -> tqdm.tqdm:
     """Returns a bar that shows where tfcap logs at INFO level, as the commands do."""
     terminal = sys.stderr.isatty()
     return tqdm.tqdm(
@@ -18,6 +20,7 @@ def bar(items: Iterable[Any] | None, label: str, unit: str, total: int | None = 
         label,
         total,
         unit=unit,
+        initial=done,
         leave=False,
         delay=1,
         smoothing=0.05,

@@ -32,7 +32,7 @@ def main(name: str, weights: str, precision: str, output: str, *paths: str) -> N
     def encode(batch: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
         photos = [Image.open(path).convert("RGB") for path in batch]
         pixels = np.stack(
-            [photo.resize((size, size), Image.Resampling.BICUBIC) for photo in photos]
+            [np.asarray(photo.resize((size, size), Image.Resampling.BICUBIC)) for photo in photos]
         )
         x = (torch.from_numpy(pixels) / 255 - torch.tensor(mean)) / torch.tensor(deviation)
         x = x.permute(0, 3, 1, 2).to(dtype)

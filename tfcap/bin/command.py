@@ -2,6 +2,8 @@
 
 import logging
 import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -23,7 +25,7 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
     name = f"tfcap {name}" if module.__package__ == __package__ else name
 
     def fail(message: object) -> NoReturn:
-        print(f"{name}: {message}", file=sys.stderr)
+        tell(f"{name}: {message}")
         sys.exit(FAILED)
 
     def parse(argv: list[str]) -> list[str]:
@@ -37,6 +39,8 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
             fail(f"{str(error).rstrip('.')}. See `{name} --help`.")
         if paths and not takes_paths:
             fail(f"'{paths[0]}' belongs to no flag. See `{name} --help`.")
+        if not flags.FLAGS["verbosity"].present:  # TensorFlow chats through absl's logger.
+            flags.FLAGS.verbosity = -1
         return paths
 
     _log_to_terminal()
@@ -50,8 +54,26 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}." if error.filename else error)
     except KeyboardInterrupt:
-        print(f"\n{name}: stopped.", file=sys.stderr)
+        tell(f"\n{name}: stopped.")
         sys.exit(_INTERRUPTED)
+
+
+def call(name: str, *paths: object, **options: object) -> None:
+    """Shows and runs another command. A list repeats its flag; False and None leave it out."""
+    arguments = [name, *map(str, paths)]
+    for flag, value in options.items():
+        for item in value if isinstance(value, list) else [value]:
+            if item is not None and item is not False:
+                arguments.append(f"--{flag}" if item is True else f"--{flag}={item}")
+    tell(f"\n$ tfcap {shlex.join(arguments)}")
+    if status := subprocess.call([sys.executable, "-m", "tfcap", *arguments]):
+        raise TfcapError(f"`tfcap {name}` ended with status {status}.")
+
+
+def tell(*messages: object) -> None:
+    """Prints for the person, not for the next program in the pipe."""
+    for message in messages:
+        print(message, file=sys.stderr)
 
 
 def _flag_help(module: str) -> str:

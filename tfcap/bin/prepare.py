@@ -5,7 +5,6 @@
 Run it again after a stop or an edit, and only features that are missing are computed.
 """
 
-import logging
 from pathlib import Path
 
 from absl import flags
@@ -26,14 +25,16 @@ _OUTPUT = flags.DEFINE_string("output", None, "The folder for the records.", req
 _IMAGES = flags.DEFINE_string("images", None, "The photos' folder, if not beside the annotations.")
 _BACKBONE = flags.DEFINE_enum("backbone", "siglip", list(DEFAULT_WEIGHTS), "The image encoder.")
 _WEIGHTS = shared_flags.backbone_weights()
-_STORE = flags.DEFINE_enum(
+_STORE: flags.FlagHolder = flags.DEFINE_enum(
     "store", "features", ["features", "images"], "Store images to tune or augment the backbone."
 )
 _GRID = flags.DEFINE_integer(
     "grid", 4, "The side of the grid of regions kept beside the pooled vector.", lower_bound=0
 )
 _PRECISION = shared_flags.precision()
-_SPLIT = flags.DEFINE_enum("split", None, SPLITS, "Puts every image into this split.")
+_SPLIT: flags.FlagHolder = flags.DEFINE_enum(
+    "split", None, SPLITS, "Puts every image into this split."
+)
 _REUSE = flags.DEFINE_multi_string("reuse", [], "Other records to take features from; repeatable.")
 
 
@@ -53,7 +54,7 @@ def main(_: list[str]) -> int:
         reuse=[Path(folder) for folder in _REUSE.value],
     )
     summary = prepare(annotations, Path(_OUTPUT.value), options)
-    logging.getLogger("tfcap").info("%s", summary)
+    command.tell(summary)
     return command.SOME_INPUTS_FAILED if summary.refused else 0
 
 

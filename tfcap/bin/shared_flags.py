@@ -16,14 +16,12 @@ def precision(default: str = "auto") -> flags.FlagHolder:
         "precision",
         default,
         runtime.PRECISIONS,
-        "The backbone's arithmetic. auto is bfloat16 where the processor has it.",
+        "The arithmetic of the backbone and of training. auto is bfloat16 where the processor has it.",
     )
 
 
 def model() -> flags.FlagHolder:
-    return flags.DEFINE_string(
-        "model", None, "The run directory of a trained model.", required=True
-    )
+    return flags.DEFINE_string("model", None, "The run directory of a trained model.")
 
 
 def beam_size() -> flags.FlagHolder:

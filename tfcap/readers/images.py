@@ -48,6 +48,10 @@ def decode(data: bytes, size: int) -> np.ndarray:
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         image.draft(None, (size, size))
+        image.load()
+        # Browsers turn a photo by its EXIF block alone; Pillow would also go by these.
+        for key in ("xmp", "XML:com.adobe.xmp", "Raw profile type exif"):
+            image.info.pop(key, None)
         ImageOps.exif_transpose(image, in_place=True)
         return _rgb(image)
     except Image.UnidentifiedImageError:

@@ -56,16 +56,13 @@ class Backbone:
         """Spells a folder so that it is found from any working directory."""
         return str(Path(weights).resolve()) if Path(weights).is_dir() else weights
 
-    @classmethod
-    def matching(cls, id: BackboneId, weights: str | None, policy: str) -> "Backbone":
-        """Loads the very weights that `id` names, from `weights` if they have moved."""
-        backbone = cls(id.name, weights or id.weights, policy)
-        if not backbone.id.same_as(id):
+    def require(self, id: BackboneId) -> None:
+        """Refuses to stand in for other weights than its own."""
+        if not self.id.same_as(id):
             raise TfcapError(
-                f"The backbone {id} is needed, and {backbone.id} has other weights. "
+                f"The model needs the backbone {id}, and {self.id} has other weights. "
                 "Give the right ones with --backbone_weights."
             )
-        return backbone
 
     def __call__(self, pixels: tf.Tensor, grid: int = 0) -> dict[str, tf.Tensor]:
         """Returns float32 `pooled` [B, D] and, averaged down to that side, `grid` [B, G*G, D]."""

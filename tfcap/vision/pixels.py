@@ -73,16 +73,14 @@ def apply(
         )
 
 
-def augment(pixels: tf.Tensor, seed: tf.Tensor, flip: bool) -> tf.Tensor:
-    """im2txt's random crop, colour jitter and flip, on uint8 [S, S, 3]."""
+def augment(pixels: tf.Tensor, seed: tf.Tensor) -> tf.Tensor:
+    """im2txt's random crop and colour jitter, on uint8 [S, S, 3]."""
     size = pixels.shape[0]
-    seeds = tf.unstack(tf.random.split(seed, 6))
+    seeds = tf.unstack(tf.random.split(seed, 5))
     image = tf.image.resize(pixels, [round(size / _CROP)] * 2) / 255
     image = tf.image.stateless_random_crop(image, (size, size, 3), seeds[0])
     image = tf.image.stateless_random_brightness(image, 32 / 255, seeds[1])
     image = tf.image.stateless_random_saturation(tf.clip_by_value(image, 0, 1), 0.5, 1.5, seeds[2])
     image = tf.image.stateless_random_hue(image, 0.032, seeds[3])
     image = tf.image.stateless_random_contrast(image, 0.5, 1.5, seeds[4])
-    if flip:
-        image = tf.image.stateless_random_flip_left_right(image, seeds[5])
     return tf.saturate_cast(tf.round(image * 255), tf.uint8)

@@ -1,0 +1,1 @@
+workspace(name = "tfcap_project")

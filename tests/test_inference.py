@@ -1,0 +1,132 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import tfcap
+from tests import support
+from tfcap.errors import TfcapError
+from tfcap.evaluation import evaluate
+from tfcap.inference.export import export
+from tfcap.models.captioning import Captioning
+from tfcap.preparation.prepare import Options, prepare
+from tfcap.readers.annotations import read_annotations
+from tfcap.records.manifest import Records
+from tfcap.run_directory import RunDirectory
+
+SERVE = """
+import json, sys
+sys.modules["tfcap"] = None
+import tensorflow as tf
+
+folder, files = sys.argv[1], [open(path, "rb").read() for path in sys.argv[2:]]
+batches = [files[:1], files[1:3], files[3:]]
+model = tf.saved_model.load(folder)
+eager = [model.signatures["serving_default"](image=tf.constant(batch)) for batch in batches]
+beams = model.signatures["beams"](image=tf.constant(files))
+with tf.compat.v1.Session(graph=tf.Graph()) as session:
+    loaded = tf.compat.v1.saved_model.loader.load(session, ["serve"], folder)
+    signature = loaded.signature_def["serving_default"]
+    names = {key: output.name for key, output in signature.outputs.items()}
+    graph = [session.run(names, {signature.inputs["image"].name: batch}) for batch in batches]
+
+def rows(outputs):
+    columns = (tf.concat([one[key] for one in outputs], 0).numpy() for key in ("caption", "score"))
+    return [(caption.decode(), float(score)) for caption, score in zip(*columns)]
+
+captions = [[text.decode() for text in row] for row in beams["captions"].numpy()]
+print(json.dumps({"eager": rows(eager), "graph": rows(graph), "beams": captions}))
+"""
+
+
+@pytest.fixture(scope="module")
+def captioner(trained):
+    return tfcap.load(trained, precision="float32")
+
+
+def test_every_input_gets_one_result_in_order(captioner, photos, tmp_path):
+    (tmp_path / "notes.png").write_text("no image")
+    inputs = [str(photos[0]), tmp_path / "gone.png", photos[5].read_bytes(), tmp_path]
+    results = captioner.caption(inputs)
+    names = [str(photos[0]), str(tmp_path / "gone.png"), "<image 2>", str(tmp_path / "notes.png")]
+    assert [result.image for result in results] == names
+    assert [result.error is None for result in results] == [True, False, True, False]
+    assert results[2].caption == captioner.caption(photos[5])[0].caption != results[0].caption
+    assert results[1] == tfcap.Result(names[1], error="the file does not exist")
+
+
+def test_batch_size_and_neighbours_change_no_caption(captioner, photos):
+    together = captioner.caption(photos)
+    alone = [captioner.caption(photo)[0] for photo in photos]
+    for others in (alone, captioner.caption(photos[::-1])[::-1]):
+        assert [one.caption for one in others] == [one.caption for one in together]
+        assert [one.score for one in others] == pytest.approx([r.score for r in together], abs=2e-4)
+
+
+def test_wrong_arguments_are_named(captioner, photos):
+    with pytest.raises(TfcapError, match="beam size"):
+        captioner.caption(photos, beam_size=0)
+    with pytest.raises(TfcapError, match="Give a path, or a file's bytes"):
+        captioner.caption(np.zeros((8, 8, 3)))
+
+
+def test_evaluate_writes_the_captions_that_caption_gives(
+    captioner, trained, records, photos, tmp_path
+):
+    evaluate.evaluate(RunDirectory(trained), records, tmp_path, evaluate.Options())
+    written = json.loads((tmp_path / "predictions.json").read_text())
+    expected = {p.name: r.caption for p, r in zip(photos, captioner.caption(photos), strict=True)}
+    assert {row["image_id"]: row["caption"] for row in written} == expected
+
+
+def test_records_of_another_backbone_are_refused(trained, table, tiny_siglip, tmp_path):
+    options = Options("siglip", tiny_siglip())
+    records = prepare(read_annotations(table), tmp_path / "data", options).records
+    with pytest.raises(TfcapError, match=r"features of siglip.*reads thumbnail"):
+        evaluate.evaluate(RunDirectory(trained), records, tmp_path / "out", evaluate.Options())
+
+
+def test_the_saved_model_agrees_in_a_process_without_tfcap(captioner, trained, photos, tmp_path):
+    for _ in range(2):  # The second export replaces the first.
+        export(Captioning.load(RunDirectory(trained), precision="float32"), tmp_path)
+    chosen = photos[:20:2]
+    child = subprocess.run([sys.executable, "-c", SERVE, tmp_path, *chosen], capture_output=True)
+    assert child.returncode == 0, child.stderr.decode()
+    served, expected = json.loads(child.stdout), captioner.caption(chosen)
+    for loader in ("eager", "graph"):
+        captions, scores = zip(*served[loader], strict=True)
+        assert list(captions) == [result.caption for result in expected]
+        assert scores == pytest.approx([result.score for result in expected], abs=2e-4)
+    assert [row[0] for row in served["beams"]] == [result.caption for result in expected]
+    assert all(len(set(row)) == 3 for row in served["beams"])
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("vocabulary.json", b'"red"', b'"pink"', "is not the vocabulary"),
+        ("config.toml", b"width = 64", b"width = 32", "does not fit the model"),
+        ("run.json", b'"format_version": 1', b'"format_version": 99', "Upgrade tfcap"),
+        ("weights.npz", b"\x93NUMPY", b"\x93NUMPX", "damaged"),
+    ],
+)
+def test_a_run_whose_files_do_not_belong_together_is_refused(
+    trained, tmp_path, name, old, new, message
+):
+    path = shutil.copytree(trained, tmp_path / "run") / name
+    path.write_bytes(path.read_bytes().replace(old, new))
+    with pytest.raises(TfcapError, match=message):
+        tfcap.load(path.parent)
+
+
+def test_a_run_and_records_of_format_1_still_open(tmp_path):
+    stored = support.FIXTURES / "format_1"
+    run, records = RunDirectory.trained(stored / "run"), Records.open(stored / "records")
+    evaluate.evaluate(run, records, tmp_path, evaluate.Options())
+    written, expected = (
+        json.loads((f / "predictions.json").read_text()) for f in (tmp_path, stored)
+    )
+    assert written == expected

@@ -1,0 +1,89 @@
+"""The contract that every architecture keeps, and the losses."""
+
+import math
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tfcap import losses
+from tfcap.config import ModelConfig
+from tfcap.layers.lstm import PackedLSTM
+from tfcap.models.captioning import ARCHITECTURES
+from tfcap.text.vocabulary import END, PAD, START
+
+TOKENS = np.array([[4, 5, 6, END], [7, END, PAD, PAD], [5, 5, END, PAD]], np.int32)
+OWNERS = np.array([1, 0, 1], np.int32)
+POOLED = np.random.default_rng(0).normal(size=(2, 6)).astype("f4")
+
+
+CONFIGS = [{"architecture": name} for name in ARCHITECTURES] + [{"image_at_every_step": True}]
+
+
+@pytest.fixture(params=CONFIGS, ids=str)
+def model(request):
+    keras.utils.set_random_seed(0)
+    config = ModelConfig(**request.param, width=8, standardize=True, init_scale=0.8)
+    model = ARCHITECTURES[config.architecture](config, 9, 6)
+    model.standardize.adapt(3 * POOLED + 1)
+    return model
+
+
+def forced(model, tokens=TOKENS, owners=OWNERS):
+    return model({"pooled": POOLED, "tokens": tokens, "owners": owners})["logits"].numpy()
+
+
+def test_stepwise_logits_equal_teacher_forced_ones(model):
+    context, state = model.start({"pooled": tf.constant(POOLED[OWNERS])})
+    steps = []
+    for position, ids in enumerate([np.full(3, START), *TOKENS.T[:-1]]):
+        logits, state = model.step(tf.constant(ids), tf.constant(position), context, state)
+        steps.append(logits)
+    np.testing.assert_allclose(np.stack(steps, 1)[TOKENS != PAD], forced(model), atol=1e-5)
+
+
+def test_padding_and_other_captions_change_nothing(model):
+    padded = np.pad(TOKENS, [(0, 0), (0, 3)])
+    np.testing.assert_allclose(forced(model, padded), forced(model), atol=1e-5)
+    np.testing.assert_allclose(
+        forced(model, TOKENS[1:2, :2], OWNERS[1:2]), forced(model)[4:6], atol=1e-5
+    )
+
+
+def test_each_caption_reads_its_own_image(model):
+    changed = np.abs(forced(model, owners=np.array([1, 1, 1])) - forced(model)).max(axis=1) > 1e-4
+    assert changed.tolist() == [False] * 4 + [True] * 2 + [False] * 3
+
+
+def test_an_images_beams_share_its_context(model):
+    ids, position = tf.constant([4, 5, 6, 7]), tf.constant(0)
+    context, state = model.start({"pooled": tf.constant(POOLED)})
+    state = tf.nest.map_structure(lambda part: tf.repeat(part, 2, axis=0), state)
+    apart = model.start({"pooled": tf.repeat(POOLED, 2, axis=0)})
+    expected, _ = model.step(ids, position, *apart)
+    np.testing.assert_allclose(model.step(ids, position, context, state)[0], expected, atol=1e-5)
+
+
+def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
+    packed, padded = PackedLSTM(5, 0.8), keras.layers.LSTM(5, return_sequences=True)
+    steps, real = tf.random.stateless_normal((3, 5, 5), (1, 2)), TOKENS != PAD
+    padded.build(steps.shape)
+    padded.set_weights(packed.get_weights())
+    with tf.GradientTape(persistent=True) as tape:
+        tape.watch(steps)
+        ours = packed(steps[:, 0], steps[:, 1:][real], TOKENS) ** 3
+        theirs = padded(steps)[:, 1:][real] ** 3
+    np.testing.assert_allclose(ours, theirs, atol=1e-6)
+    found = tape.gradient(ours, [steps, *packed.weights])
+    for one, other in zip(found, tape.gradient(theirs, [steps, *padded.weights]), strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-5)
+
+
+def test_caption_loss_by_hand():
+    tokens = tf.constant([[1, 2], [3, PAD]])
+    logits = tf.math.log([[0.1, 0.5, 0.2, 0.2], [0.25] * 4, [0.1, 0.1, 0.4, 0.4]])
+    plain = -math.log(0.5 * 0.25 * 0.4) / 3
+    assert float(losses.caption_loss(logits, tokens, 0.0).mean) == pytest.approx(plain)
+    smoothed = 0.8 * plain - 0.2 * float(tf.reduce_mean(logits))
+    assert float(losses.caption_loss(logits, tokens, 0.2).mean) == pytest.approx(smoothed)

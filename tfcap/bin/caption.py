@@ -1,0 +1,61 @@
+"""Captions photos with a trained model.
+
+  tfcap caption PATH... --model=RUN [--output=FILE]
+
+A PATH is an image or a folder. Every image gets one row, in order; one that cannot be read
+gets its error.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from absl import flags
+
+import tfcap
+from tfcap import progress
+from tfcap.bin import command, shared_flags
+from tfcap.errors import TfcapError, some
+from tfcap.inference.results import COLUMNS
+from tfcap.readers.folders import find_images
+from tfcap.reports import tables
+
+_MODEL = shared_flags.model()
+_OUTPUT = flags.DEFINE_string(
+    "output", None, "A .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed."
+)
+_BEAM_SIZE = shared_flags.beam_size()
+_WEIGHTS = shared_flags.backbone_weights()
+_PRECISION = shared_flags.precision()
+
+
+def main(paths: list[str]) -> int:
+    if not paths:
+        raise TfcapError("Name at least one image or folder. See `tfcap caption --help`.")
+    images = list(find_images(paths))
+    if not any(image.exists() for image in images):
+        raise TfcapError(f"There is no file or folder {some(images)}. Check the path.")
+    output = Path(_OUTPUT.value) if _OUTPUT.value else None
+    tables.check_output(output, COLUMNS)
+    model = tfcap.load(_MODEL.value, precision=_PRECISION.value, backbone_weights=_WEIGHTS.value)
+    failed = []
+
+    def rows() -> Iterator[dict[str, object]]:
+        results = model.stream(images, beam_size=_BEAM_SIZE.value)
+        for result in (
+            progress.bar(results, "Captioning", "photo", len(images)) if output else results
+        ):
+            if result.error:
+                failed.append(f"{result.image} ({result.error})")
+            yield msgspec.to_builtins(result)
+
+    tables.write_rows(rows(), COLUMNS, output)
+    if output:
+        command.tell(f"Captioned {len(images) - len(failed):,} of {len(images):,} into {output}.")
+    if failed:
+        command.tell(f"Could not read {some(failed, 3)}.")
+    return command.SOME_INPUTS_FAILED if failed else 0
+
+
+if __name__ == "__main__":
+    command.run(main, takes_paths=True)

@@ -1,0 +1,48 @@
+"""Captions a split of some records with a trained model, and scores it.
+
+  tfcap evaluate --model=RUN --data=DATA --output=DIR [--split=test]
+
+DIR gets predictions.json, in COCO's results format, and metrics.json.
+"""
+
+from pathlib import Path
+
+from absl import flags
+
+from tfcap import runtime
+from tfcap.bin import command, shared_flags
+from tfcap.example import SPLITS
+from tfcap.inference.loading import find_run
+from tfcap.records.manifest import Records
+
+_MODEL = shared_flags.model()
+_DATA = flags.DEFINE_string("data", None, "A folder that `tfcap prepare` wrote.", required=True)
+_OUTPUT = flags.DEFINE_string("output", None, "The folder for the results.", required=True)
+_SPLIT: flags.FlagHolder = flags.DEFINE_enum("split", "test", SPLITS, "Which images to caption.")
+_BEAM_SIZE = shared_flags.beam_size()
+_BASELINE, _METEOR, _SPICE = shared_flags.scoring()
+_WEIGHTS = shared_flags.backbone_weights()
+_PRECISION = shared_flags.precision()
+
+
+def main(_: list[str]) -> None:
+    run, records = find_run(_MODEL.value), Records.open(_DATA.value)
+    runtime.start_tensorflow()
+    from tfcap.evaluation.evaluate import Options, evaluate
+
+    options = Options(
+        split=_SPLIT.value,
+        beam_size=_BEAM_SIZE.value,
+        baseline=Path(_BASELINE.value) if _BASELINE.value else None,
+        meteor=_METEOR.value,
+        spice=_SPICE.value,
+        backbone_weights=_WEIGHTS.value,
+        precision=_PRECISION.value,
+    )
+    scores = evaluate(run, records, Path(_OUTPUT.value), options)
+    print(scores)
+    command.tell(*scores.notes)
+
+
+if __name__ == "__main__":
+    command.run(main)

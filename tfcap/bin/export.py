@@ -1,0 +1,34 @@
+"""Writes a SavedModel: a batch of image files' bytes in, captions out.
+
+tfcap export --model=RUN --output=DIR
+"""
+
+from pathlib import Path
+
+from absl import flags
+
+from tfcap import runtime
+from tfcap.bin import command, shared_flags
+from tfcap.inference.loading import find_run
+
+_MODEL = shared_flags.model()
+_OUTPUT = flags.DEFINE_string("output", None, "The folder for the SavedModel.", required=True)
+_BEAM_SIZE = shared_flags.beam_size()
+_WEIGHTS = shared_flags.backbone_weights()
+# The machine that serves the model may have no bfloat16.
+_PRECISION = shared_flags.precision("float32")
+
+
+def main(_: list[str]) -> None:
+    run = find_run(_MODEL.value)
+    runtime.start_tensorflow()
+    from tfcap.inference.export import export
+    from tfcap.models.captioning import Captioning
+
+    model = Captioning.load(run, backbone_weights=_WEIGHTS.value, precision=_PRECISION.value)
+    export(model, Path(_OUTPUT.value), _BEAM_SIZE.value)
+    command.tell(f"Wrote a SavedModel to {_OUTPUT.value}.")
+
+
+if __name__ == "__main__":
+    command.run(main)

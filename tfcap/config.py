@@ -1,0 +1,91 @@
+"""The settings of a training run. docs/configuration.md explains each one."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=1)]
+Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
+Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the TOML file."""
+
+
+class ModelConfig(Section, frozen=True):
+    architecture: Literal["show_and_tell"] = "show_and_tell"
+    width: Count = 512
+    dropout: Share = 0.3
+    feature_dropout: Share = 0.0
+    standardize: bool = False
+    image_at_every_step: bool = False
+    init_scale: Positive = 0.08
+
+
+class BackboneConfig(Section, frozen=True):
+    name: str = ""
+    tune: bool = False
+    top_blocks: Whole = 0
+    learning_rate: Positive = 0.0005
+    augment: bool = False
+    flip: bool = False
+
+
+class TextConfig(Section, frozen=True):
+    min_count: Count = 4
+    max_words: Count = 20_000
+    max_tokens: Count = 64
+
+
+class OptimizerConfig(Section, frozen=True):
+    name: Literal["sgd", "adamw"] = "adamw"
+    learning_rate: Positive = 0.001
+    schedule: Literal["constant", "halving", "cosine"] = "cosine"
+    halving_epochs: Positive = 8.0
+    warmup: Share = 0.0
+    weight_decay: Amount = 0.0
+    clip_norm: Positive = 5.0
+
+
+class LossConfig(Section, frozen=True):
+    label_smoothing: Share = 0.0
+
+
+class TrainConfig(Section, frozen=True):
+    epochs: Count = 10
+    batch_size: Count = 32
+    min_steps: Whole = 0
+    seed: Whole = 0
+    validation_images: Count = 2000
+    checkpoint_seconds: Amount = 300.0
+
+
+class SearchConfig(Section, frozen=True):
+    beam_size: Annotated[int, msgspec.Meta(ge=1, le=64)] = 3
+    max_length: Annotated[int, msgspec.Meta(ge=1, le=256)] = 20
+    length_penalty: Annotated[float, msgspec.Meta(ge=0, le=4)] = 0.0
+
+
+class DataConfig(Section, frozen=True):
+    """One data set of an experiment, which tools/run_experiment.py prepares."""
+
+    annotations: str
+
+
+class Config(Section, frozen=True):
+    model: ModelConfig = ModelConfig()
+    backbone: BackboneConfig = BackboneConfig()
+    text: TextConfig = TextConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+    loss: LossConfig = LossConfig()
+    train: TrainConfig = TrainConfig()
+    search: SearchConfig = SearchConfig()
+    data: tuple[DataConfig, ...] = ()
+
+    @property
+    def needs_images(self) -> bool:
+        """Whether cached features will not do."""
+        return self.backbone.tune or self.backbone.augment or self.backbone.flip

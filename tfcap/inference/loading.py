@@ -1,0 +1,39 @@
+"""Opening a model for captioning. TensorFlow starts only once the run is found."""
+
+from typing import TYPE_CHECKING
+
+from tfcap import runtime
+from tfcap.errors import TfcapError
+from tfcap.files import PathLike
+from tfcap.run_directory import RunDirectory
+
+if TYPE_CHECKING:
+    from tfcap.inference.captioner import Captioner
+
+
+def find_run(model: PathLike | None) -> RunDirectory:
+    if model is None:
+        raise TfcapError(
+            "No model was given. Name a run directory with --model (in Python, `model`). "
+            "`tfcap train` makes one, and `tfcap demo` shows how."
+        )
+    return RunDirectory.trained(model)
+
+
+def load(
+    model: PathLike | None = None, *, precision: str = "auto", backbone_weights: str | None = None
+) -> "Captioner":
+    """Returns a captioner.
+
+    Args:
+        model: A run directory that `tfcap train` wrote.
+        precision: The backbone's arithmetic: `float32`, `bfloat16`, or `auto` for bfloat16 where
+            the processor has it.
+        backbone_weights: A folder or Hugging Face name, if the backbone's weights have moved.
+    """
+    run = find_run(model)
+    runtime.start_tensorflow()
+    from tfcap.inference.captioner import Captioner
+    from tfcap.models.captioning import Captioning
+
+    return Captioner(Captioning.load(run, backbone_weights=backbone_weights, precision=precision))

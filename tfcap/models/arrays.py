@@ -1,0 +1,68 @@
+"""Variables as a NumPy archive: named, checksummed, and free of pickle and code."""
+
+import dataclasses
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import keras
+import msgspec
+import numpy as np
+
+from tfcap import files
+from tfcap.errors import TfcapError, some
+
+Variables = Mapping[str, keras.Variable]
+
+_NOTE = "note"
+
+
+def by_path(prefix: str, variables: Iterable[keras.Variable]) -> dict[str, keras.Variable]:
+    """Names variables by their layers, which every model here names itself."""
+    named: dict[str, keras.Variable] = {}
+    for variable in variables:
+        if named.setdefault(f"{prefix}/{variable.path}", variable) is not variable:
+            raise ValueError(f"Two variables are called {variable.path}.")
+    return named
+
+
+def save(path: Path, variables: Variables, note: object) -> None:
+    """Writes `variables`, and `note` as JSON, whole or not at all."""
+    arrays = {name: variable.numpy() for name, variable in variables.items()}
+    arrays[_NOTE] = np.frombuffer(msgspec.json.encode(note), np.uint8)
+    with files.replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+@dataclasses.dataclass(frozen=True)
+class Archive:
+    """A file that `save` wrote, read whole and checked."""
+
+    path: Path
+    arrays: dict[str, np.ndarray]
+    note: Any
+
+    @classmethod
+    def read(cls, path: Path, note_type: type) -> "Archive":
+        try:
+            with np.load(path, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            return cls(
+                path, arrays, msgspec.json.decode(arrays.pop(_NOTE).tobytes(), type=note_type)
+            )
+        except (zipfile.BadZipFile, ValueError, KeyError, EOFError, msgspec.DecodeError):
+            raise TfcapError(
+                f"{path} is damaged. Restore it from a copy, or train again."
+            ) from None
+
+    def assign_to(self, variables: Variables) -> None:
+        """Sets all of `variables`, or none if one is missing or has another shape."""
+        shapes = {name: array.shape for name, array in self.arrays.items()}
+        if wrong := [name for name in variables if shapes.get(name) != variables[name].shape]:
+            raise TfcapError(
+                f"{self.path} does not fit the model that config.toml describes, in {some(wrong)}. "
+                "Restore the files that were written together."
+            )
+        for name, variable in variables.items():
+            variable.assign(self.arrays[name])

@@ -1,0 +1,44 @@
+"""What every architecture offers the trainer and the search.
+
+Shapes: B images, N captions, K beams, T steps, R real steps, D feature width, V tokens.
+"""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from tfcap.layers.standardize import Standardize
+
+Tensors = dict[str, tf.Tensor]
+
+
+class CaptionModel(keras.Model):
+    """A functional graph for teacher forcing, whose layers also decode a step at a time.
+
+    The graph takes `pooled` [B, D], `tokens` [N, T] and `owners` [N], each caption's image. It
+    returns `logits` [R, V], which predict the real tokens in row order.
+    """
+
+    standardize: Standardize
+
+    def start(self, features: Tensors) -> tuple[Any, Any]:
+        """Returns the context and the first state, each with one row per image.
+
+        An image's beams share its context, which is never reordered. The state is.
+        """
+        raise NotImplementedError
+
+    def step(
+        self, ids: tf.Tensor, position: tf.Tensor, context: Any, state: Any
+    ) -> tuple[tf.Tensor, Any]:
+        """Reads ids [B*K] at `position`, and returns logits [B*K, V] and the next state."""
+        raise NotImplementedError
+
+
+def graph_inputs(feature_width: int) -> dict[str, keras.KerasTensor]:
+    return {
+        "pooled": keras.Input((feature_width,), name="pooled"),
+        "tokens": keras.Input((None,), dtype="int32", name="tokens"),
+        "owners": keras.Input((), dtype="int32", name="owners"),
+    }

@@ -1,0 +1,128 @@
+"""A model with its config, vocabulary and backbone: what a run directory stores."""
+
+from collections.abc import Callable
+
+import msgspec
+import tensorflow as tf
+
+from tfcap import files, runtime
+from tfcap.config import Config, SearchConfig
+from tfcap.decoding.beam_search import beam_search
+from tfcap.decoding.sentences import detokenize
+from tfcap.errors import TfcapError
+from tfcap.models import arrays
+from tfcap.models.base import CaptionModel, Tensors
+from tfcap.models.show_and_tell import ShowAndTell
+from tfcap.readers.configs import read_config
+from tfcap.run_directory import RunDirectory, RunInfo
+from tfcap.text.vocabulary import Vocabulary
+from tfcap.vision.backbone import Backbone
+
+ARCHITECTURES = {"show_and_tell": ShowAndTell}
+
+
+class _WeightsNote(msgspec.Struct):
+    vocabulary: str
+
+
+class Captioning:
+    """From pixels or features to sentences. Training, evaluation and export all go through it."""
+
+    def __init__(self, config: Config, vocabulary: Vocabulary, info: RunInfo) -> None:
+        """Builds the model with fresh weights."""
+        self.config, self.vocabulary, self.info = config, vocabulary, info
+        architecture = ARCHITECTURES[config.model.architecture]
+        self.model: CaptionModel = architecture(config.model, len(vocabulary), info.feature_width)
+        self.backbone: Backbone | None = None
+
+    @classmethod
+    def load(
+        cls,
+        run: RunDirectory,
+        *,
+        with_backbone: bool = True,
+        backbone_weights: str | None = None,
+        precision: str = "auto",
+    ) -> "Captioning":
+        """Returns the run's best model. Without its backbone, it reads only cached features."""
+        info = run.read_info()
+        vocabulary = files.read_json(run.vocabulary, Vocabulary)
+        archive = arrays.Archive.read(run.weights, _WeightsNote)
+        if archive.note.vocabulary != vocabulary.fingerprint():
+            raise TfcapError(
+                f"{run.vocabulary} is not the vocabulary that {run.weights} was trained with. "
+                "Restore the files that were written together."
+            )
+        loaded = cls(read_config(run.config), vocabulary, info)
+        if with_backbone:
+            policy = runtime.resolve_precision(precision)
+            loaded.attach(
+                Backbone(info.backbone.name, backbone_weights or info.backbone.weights, policy)
+            )
+        archive.assign_to(loaded.weights())
+        return loaded
+
+    def attach(self, backbone: Backbone) -> None:
+        """Lets the model read pixels."""
+        backbone.require(self.info.backbone)
+        self.backbone = backbone
+        self._encode = tf.function(backbone.__call__, [backbone.pixels_spec], autograph=False)
+        if self.config.backbone.tune:
+            backbone.unfreeze(self.config.backbone.top_blocks)
+
+    def weights(self) -> arrays.Variables:
+        """Returns the model's weights, and those of the backbone that it tunes."""
+        tuned = self.backbone.model.trainable_weights if self.backbone else []
+        return arrays.by_path("model", self.model.weights) | arrays.by_path("backbone", tuned)
+
+    def save_description(self, run: RunDirectory) -> None:
+        """Writes all but the weights. run.json comes last, and marks the rest as whole."""
+        with files.replacing(run.config) as scratch:
+            scratch.write_bytes(msgspec.toml.encode(self.config))
+        files.write_json(run.vocabulary, self.vocabulary)
+        files.write_json(run.info, self.info)
+
+    def save_weights(self, run: RunDirectory) -> None:
+        arrays.save(run.weights, self.weights(), _WeightsNote(self.vocabulary.fingerprint()))
+
+    def search(self, beam_size: int | None = None) -> SearchConfig:
+        """Returns the run's search settings, with another beam size if one is given."""
+        if beam_size is None:
+            return self.config.search
+        try:
+            settings = msgspec.to_builtins(self.config.search) | {"beam_size": beam_size}
+            return msgspec.convert(settings, SearchConfig)
+        except msgspec.ValidationError:
+            raise TfcapError(f"The beam size must be from 1 to 64, not {beam_size}.") from None
+
+    def encode(self, batch: Tensors) -> Tensors:
+        """Returns the batch with features in place of any `pixels`."""
+        if "pixels" not in batch:
+            return batch
+        others = {name: value for name, value in batch.items() if name != "pixels"}
+        return others | self._encode(batch["pixels"])
+
+    def features(self, batch: Tensors) -> Tensors:
+        """Returns the batch's cached features, or those of its `pixels`."""
+        return {"pooled": self.encode(batch)["pooled"]}
+
+    def generate(self, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
+        """Returns each image's best `captions` [B, keep] and their `scores` [B, keep]."""
+        context, state = self.model.start(self.features(batch))
+        beams = beam_search(
+            lambda ids, position, state: self.model.step(ids, position, context, state),
+            state,
+            search,
+            keep,
+        )
+        exists = tf.math.is_finite(beams.scores)
+        captions = tf.where(exists, detokenize(beams.ids, self.vocabulary), "")
+        return {"captions": captions, "scores": beams.scores}
+
+    def generator(self, search: SearchConfig, keep: int = 1) -> Callable[[Tensors], Tensors]:
+        """Returns `generate` as a graph function of a batch, traced once for any batch size."""
+        spec = {"pooled": tf.TensorSpec((None, self.info.feature_width))}
+        traced = tf.function(
+            lambda batch: self.generate(batch, search, keep), [spec], autograph=False
+        )
+        return lambda batch: traced(self.features(batch))

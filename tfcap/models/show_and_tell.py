@@ -1,0 +1,60 @@
+"""Show and Tell (Vinyals et al. 2015), as in im2txt: the image is an LSTM's first input.
+
+With `image_at_every_step`, the image's embedding is also added to each later input and output.
+That departs from the paper. On a few thousand photos an LSTM is slow to learn to carry the image.
+"""
+
+import keras
+import tensorflow as tf
+from keras import layers
+
+from tfcap.config import ModelConfig
+from tfcap.layers.lstm import PackedLSTM, State
+from tfcap.layers.standardize import Standardize
+from tfcap.layers.steps import PerCaption, PerStep, Previous
+from tfcap.layers.words import Words
+from tfcap.models.base import CaptionModel, Tensors, graph_inputs
+
+
+class ShowAndTell(CaptionModel):
+    def __init__(self, config: ModelConfig, vocabulary_size: int, feature_width: int) -> None:
+        width, scale = config.width, config.init_scale
+        standardize = Standardize(name="standardize")
+        uniform = keras.initializers.RandomUniform(-scale, scale)
+        project = layers.Dense(width, use_bias=False, kernel_initializer=uniform, name="image")
+        words = Words(vocabulary_size, width, scale, name="words")
+        lstm = PackedLSTM(width, scale, name="lstm")
+
+        inputs = graph_inputs(feature_width)
+        tokens = inputs["tokens"]
+        features = layers.Dropout(config.feature_dropout)(standardize(inputs["pooled"]))
+        image = PerCaption()(project(features), inputs["owners"])
+
+        def with_image(steps: keras.KerasTensor) -> keras.KerasTensor:
+            if config.image_at_every_step:
+                steps = layers.add([steps, PerStep()(image, tokens)])
+            return layers.Dropout(config.dropout)(steps)
+
+        first = layers.Dropout(config.dropout)(image)
+        hidden = lstm(first, with_image(words(Previous()(tokens))), tokens)
+        logits = words(with_image(hidden), reverse=True)
+        super().__init__(inputs, {"logits": logits}, name="show_and_tell")
+
+        self.standardize, self._project, self._words, self._lstm = standardize, project, words, lstm
+        self._every_step = config.image_at_every_step
+
+    def start(self, features: Tensors) -> tuple[tf.Tensor, State]:
+        image = self._project(self.standardize(features["pooled"]))
+        return image, self._lstm.start(image)
+
+    def step(
+        self, ids: tf.Tensor, position: tf.Tensor, context: tf.Tensor, state: State
+    ) -> tuple[tf.Tensor, State]:
+        def with_image(beams: tf.Tensor) -> tf.Tensor:
+            if not self._every_step:
+                return beams
+            by_image = tf.reshape(beams, (tf.shape(context)[0], -1, self._lstm.width))
+            return tf.reshape(by_image + context[:, None], (-1, self._lstm.width))
+
+        state = self._lstm.step(with_image(self._words(ids)), state)
+        return self._words(with_image(state[0]), reverse=True), state

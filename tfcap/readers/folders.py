@@ -1,0 +1,39 @@
+"""Finding the images that a user's paths stand for."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tfcap.errors import TfcapError
+from tfcap.files import PathLike
+
+# HEIC cannot be decoded, but a folder of them deserves error rows rather than silence.
+_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif"}
+    | {".tif", ".tiff", ".bmp", ".gif"}
+)
+
+
+def find_images(paths: Iterable[PathLike]) -> Iterator[Path]:
+    """Yields each file as it is given, and each folder's images by name, subfolders included."""
+    for path in map(Path, paths):
+        if not path.is_dir():
+            yield path
+        elif found := list(_walk(path, set())):
+            yield from found
+        else:
+            raise TfcapError(f"{path} holds no images. Check the path.")
+
+
+def _walk(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:  # A link back to a folder above.
+        return
+    seen.add(folder.resolve())
+    with os.scandir(folder) as entries:
+        # Hidden files include macOS's `._photo.jpg`, which are no images.
+        visible = sorted((e.name, e.is_dir()) for e in entries if not e.name.startswith("."))
+    for name, is_folder in visible:
+        if is_folder:
+            yield from _walk(folder / name, seen)
+        elif Path(name).suffix.lower() in _SUFFIXES:
+            yield folder / name

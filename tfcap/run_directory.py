@@ -1,0 +1,89 @@
+"""The files of a run. Finding them needs no TensorFlow."""
+
+import dataclasses
+from pathlib import Path
+
+import msgspec
+
+from tfcap import files
+from tfcap.backbones import BackboneId
+from tfcap.errors import TfcapError
+
+FORMAT_VERSION = 1
+
+
+class DataSource(msgspec.Struct, frozen=True):
+    """Records that a run learnt from: where they were, and a hash of what they held."""
+
+    folder: str
+    fingerprint: str
+
+
+class RunInfo(msgspec.Struct, frozen=True):
+    """The contents of run.json.
+
+    Attributes:
+        backbone: The pretrained weights. What tuning changed is in the run's own weights.
+        feature_width: The length of the backbone's vectors.
+        data: The training data.
+        versions: Of tfcap and the libraries that trained it.
+    """
+
+    format_version: int
+    backbone: BackboneId
+    feature_width: int
+    data: list[DataSource]
+    versions: dict[str, str]
+
+
+@dataclasses.dataclass(frozen=True)
+class RunDirectory:
+    """A folder that holds a model, and all that is needed to go on training it."""
+
+    path: Path
+
+    @classmethod
+    def trained(cls, path: files.PathLike) -> "RunDirectory":
+        """Returns the run at `path`, if it has weights."""
+        run = cls(Path(path))
+        if not run.info.is_file():
+            raise TfcapError(
+                f"{run.path} is not a tfcap run, since it has no {run.info.name}. "
+                "Give the folder that `tfcap train --run_dir` wrote."
+            )
+        if not run.weights.is_file():
+            raise TfcapError(
+                f"{run.path} has no {run.weights.name} yet. Run the same `tfcap train` again."
+            )
+        return run
+
+    def read_info(self) -> RunInfo:
+        return files.read_versioned(self.info, RunInfo, FORMAT_VERSION)
+
+    @property
+    def info(self) -> Path:
+        return self.path / "run.json"
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.toml"
+
+    @property
+    def vocabulary(self) -> Path:
+        return self.path / "vocabulary.json"
+
+    @property
+    def weights(self) -> Path:
+        return self.path / "weights.npz"
+
+    @property
+    def history(self) -> Path:
+        return self.path / "history.json"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    @property
+    def tensorboard(self) -> Path:
+        return self.path / "tensorboard"

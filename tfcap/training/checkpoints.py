@@ -1,0 +1,72 @@
+"""Saving where training stands, so that the same command can go on from there."""
+
+import logging
+from pathlib import Path
+
+import msgspec
+
+from tfcap.errors import TfcapError
+from tfcap.models import arrays
+
+_log = logging.getLogger(__name__)
+
+# The older one stands in if the newer is damaged.
+_KEPT = 2
+
+
+class Validation(msgspec.Struct):
+    """The model after `epoch` epochs. `best` marks those whose weights were kept at the time."""
+
+    epoch: int
+    step: int
+    seconds: float
+    metrics: dict[str, float]
+    best: bool
+
+
+class Position(msgspec.Struct):
+    """How far training has come.
+
+    Attributes:
+        epoch: Epochs finished.
+        batch: Batches finished in the next epoch.
+        step: Batches finished in all.
+        images: Images seen in all.
+        seconds: Time spent in all.
+    """
+
+    epoch: int = 0
+    batch: int = 0
+    step: int = 0
+    images: int = 0
+    seconds: float = 0.0
+    history: list[Validation] = []
+
+    @property
+    def best(self) -> Validation | None:
+        return next((entry for entry in reversed(self.history) if entry.best), None)
+
+
+def save(folder: Path, variables: arrays.Variables, position: Position) -> None:
+    newest = folder / f"step-{position.step:09d}.npz"
+    arrays.save(newest, variables, position)
+    earlier = [path for path in _newest_first(folder) if path < newest]
+    for path in earlier[_KEPT - 1 :]:
+        path.unlink()
+
+
+def restore(folder: Path, variables: arrays.Variables) -> Position | None:
+    """Loads the newest checkpoint that is whole, if there is one."""
+    for path in _newest_first(folder):
+        try:
+            archive = arrays.Archive.read(path, Position)
+        except TfcapError:
+            _log.warning("%s is damaged, so training goes back to before it.", path)
+            continue
+        archive.assign_to(variables)
+        return archive.note
+    return None
+
+
+def _newest_first(folder: Path) -> list[Path]:
+    return sorted(folder.glob("step-*.npz"), reverse=True)

@@ -1,0 +1,116 @@
+"""One step of training: named losses, their weighted sum, and the update."""
+
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import keras
+import tensorflow as tf
+
+from tfcap import losses
+from tfcap.config import OptimizerConfig
+from tfcap.models import arrays
+from tfcap.models.base import CaptionModel, Tensors
+from tfcap.models.captioning import Captioning
+
+
+def rate_factor(config: OptimizerConfig, epoch: float, epochs: int) -> float:
+    """Returns what the learning rates are multiplied by, `epoch` epochs into training."""
+    done = epoch / epochs
+    if done < config.warmup:
+        return done / config.warmup
+    if config.schedule == "halving":
+        return 0.5 ** (epoch // config.halving_epochs)
+    if config.schedule == "cosine":
+        return (1 + math.cos(math.pi * (done - config.warmup) / (1 - config.warmup))) / 2
+    return 1.0
+
+
+class _Group(NamedTuple):
+    optimizer: keras.Optimizer
+    weights: list[keras.Variable]
+    rate: float
+
+
+class Learner:
+    """Updates a model, and the part of its backbone that is unfrozen."""
+
+    def __init__(
+        self, captioning: Captioning, batch_spec: dict[str, tf.TensorSpec], policy: str = "float32"
+    ) -> None:
+        """`policy` is the Keras dtype policy of the steps. Validation stays in float32."""
+        self._policy = policy
+        self._captioning, config = captioning, captioning.config
+        parts = {"model": (captioning.model, config.optimizer.learning_rate)}
+        if captioning.backbone and captioning.backbone.model.trainable_weights:
+            parts["backbone"] = (captioning.backbone.model, config.backbone.learning_rate)
+        self._groups = {
+            name: _group(config.optimizer, part.trainable_weights, rate)
+            for name, (part, rate) in parts.items()
+        }
+        self.step = tf.function(self._step, [batch_spec, tf.TensorSpec(())], autograph=False)
+        self.measure = tf.function(self._measure, reduce_retracing=True, autograph=False)
+
+    def variables(self) -> arrays.Variables:
+        """Returns all that a resumed run needs to go on as if it had never stopped."""
+        named = dict(self._captioning.weights())
+        for name, group in self._groups.items():
+            named |= arrays.by_path(f"optimizer/{name}", group.optimizer.variables)
+        model = self._captioning.model
+        weights = set(map(id, model.weights))
+        seeds = [variable for variable in model.variables if id(variable) not in weights]
+        return named | {f"dropout/{index}": seed for index, seed in enumerate(seeds)}
+
+    def _measure(self, batch: Tensors) -> dict[str, losses.Loss]:
+        return self._losses(batch, training=False)
+
+    def _losses(self, batch: Tensors, training: bool) -> dict[str, losses.Loss]:
+        captioning = self._captioning
+        inputs = captioning.features(batch) | {name: batch[name] for name in ("tokens", "owners")}
+        outputs = captioning.model(inputs, training=training)
+        smoothing = captioning.config.loss.label_smoothing
+        return {"caption": losses.caption_loss(outputs["logits"], batch["tokens"], smoothing)}
+
+    def _step(self, batch: Tensors, factor: tf.Tensor) -> tuple[dict[str, losses.Loss], tf.Tensor]:
+        """Returns the losses, and the gradient's norm. If that is not finite, nothing changed."""
+        weights = [group.weights for group in self._groups.values()]
+        with tf.GradientTape() as tape, _computing_in(self._captioning.model, self._policy):
+            named = self._losses(batch, training=True)
+            total = tf.add_n([loss.mean for loss in named.values()])
+        gradients = tape.gradient(total, weights)
+        # Dense, because the norm of an embedding's sparse gradient counts a repeated word wrongly.
+        dense = [tf.convert_to_tensor(gradient) for gradient in tf.nest.flatten(gradients)]
+        clipped, norm = tf.clip_by_global_norm(dense, self._captioning.config.optimizer.clip_norm)
+
+        def update() -> None:
+            by_group = tf.nest.pack_sequence_as(gradients, clipped)
+            for group, part in zip(self._groups.values(), by_group, strict=True):
+                group.optimizer.learning_rate.assign(group.rate * factor)
+                group.optimizer.apply(part, group.weights)
+
+        tf.cond(tf.math.is_finite(norm), update, lambda: None)
+        return named, norm
+
+
+@contextlib.contextmanager
+def _computing_in(model: CaptionModel, policy: str) -> Iterator[None]:
+    """A graph that is traced inside the block keeps the policy, and the model does not."""
+    layers = [layer for layer in model.layers if layer is not model.standardize]
+    for layer in layers:
+        layer.dtype_policy = policy
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.dtype_policy = "float32"
+
+
+def _group(config: OptimizerConfig, weights: list[keras.Variable], rate: float) -> _Group:
+    if config.name == "sgd":
+        optimizer = keras.optimizers.SGD(rate, weight_decay=config.weight_decay or None, name="sgd")
+    else:
+        optimizer = keras.optimizers.AdamW(rate, config.weight_decay, beta_2=0.99, name="adamw")
+    optimizer.exclude_from_weight_decay([weight for weight in weights if len(weight.shape) < 2])
+    optimizer.build(weights)
+    return _Group(optimizer, weights, rate)

@@ -1,0 +1,67 @@
+"""What TensorBoard shows of a run."""
+
+import io
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+from PIL import Image, ImageDraw, ImageFont
+
+from tfcap.evaluation.predict import Prediction
+from tfcap.losses import Loss
+
+_STRIP = 56
+_LINE_LENGTH = 36
+
+
+class Means:
+    """Averages named losses over batches, by what each batch counted."""
+
+    def __init__(self) -> None:
+        self._sums: dict[str, np.ndarray] = {}
+
+    def add(self, losses: Mapping[str, Loss]) -> None:
+        for name, loss in losses.items():
+            self._sums[name] = self._sums.get(name, 0) + np.array(loss, np.float64)
+
+    def result(self) -> dict[str, float]:
+        sums = self._sums.items()
+        return {f"{name}_loss": float(total / count) for name, (total, count) in sums if count}
+
+
+class Summaries:
+    """Writes one run's event files."""
+
+    def __init__(self, folder: Path, config: str, step: int) -> None:
+        self._writer = tf.summary.create_file_writer(str(folder))
+        with self._writer.as_default(step):
+            tf.summary.text("config", textwrap.indent(config, "    "))
+
+    def scalars(self, group: str, values: Mapping[str, float], step: int) -> None:
+        with self._writer.as_default(step):
+            for name, value in values.items():
+                tf.summary.scalar(f"{group}/{name}", value)
+        self._writer.flush()
+
+    def photos(self, predictions: Sequence[Prediction], step: int) -> None:
+        """Shows the validation images that have a preview, each above its caption."""
+        cards = [_card(one.preview, one.captions[0]) for one in predictions if one.preview]
+        if cards:
+            rows = [np.hstack(cards[start : start + 4]) for start in range(0, len(cards), 4)]
+            whole = [row for row in rows if row.shape == rows[0].shape]
+            with self._writer.as_default(step):
+                tf.summary.image("validation/captions", np.vstack(whole)[None])
+
+    def close(self) -> None:
+        self._writer.close()
+
+
+def _card(jpeg: bytes, caption: str) -> np.ndarray:
+    photo = Image.open(io.BytesIO(jpeg))
+    card = Image.new("RGB", (photo.width + 8, photo.height + _STRIP), "white")
+    card.paste(photo, (4, 0))
+    text = textwrap.fill(caption, _LINE_LENGTH, max_lines=3)
+    ImageDraw.Draw(card).text((4, photo.height + 3), text, "black", ImageFont.load_default(13))
+    return np.asarray(card)

@@ -1,0 +1,158 @@
+"""The training loop."""
+
+import contextlib
+import logging
+import math
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import tqdm
+
+from tfcap import files, progress
+from tfcap.config import Config
+from tfcap.errors import TfcapError
+from tfcap.models.captioning import Captioning
+from tfcap.records import dataset
+from tfcap.records.manifest import Records
+from tfcap.run_directory import RunDirectory
+from tfcap.training import checkpoints, setup
+from tfcap.training.batches import epoch_batches, images_per_batch
+from tfcap.training.checkpoints import Position, Validation
+from tfcap.training.data import TrainingData
+from tfcap.training.optimization import Learner, rate_factor
+from tfcap.training.summaries import Means, Summaries
+from tfcap.training.validation import Validator
+
+_log = logging.getLogger(__name__)
+
+_LOG_STEPS = 20
+_MAX_SKIPPED = 20
+
+
+def train(
+    config: Config,
+    records: Sequence[Records],
+    run_dir: Path,
+    *,
+    backbone_weights: str | None = None,
+    precision: str = "auto",
+) -> Validation:
+    """Trains into `run_dir`, or goes on with the run there. Returns the best validation."""
+    run, data = RunDirectory(run_dir), TrainingData(tuple(records))
+    data.check(config)
+    with files.owning(run_dir, "train"), dataset.naming_damage(*records):
+        if run.info.exists():
+            setup.check_resumable(run, config, data)
+        captioning = setup.initial_model(run, config, data, backbone_weights, precision)
+        return _Trainer(run, captioning, data, setup.learning_policy(precision)).run()
+
+
+class _Trainer:
+    def __init__(
+        self, run: RunDirectory, captioning: Captioning, data: TrainingData, policy: str
+    ) -> None:
+        self._run, self._captioning, self._data = run, captioning, data
+        self._config = config = captioning.config
+        self._learner = Learner(captioning, epoch_batches(captioning, data, 0).element_spec, policy)
+        self._validate = Validator(captioning, self._learner, data)
+        restored = checkpoints.restore(run.checkpoints, self._learner.variables())
+        if restored is None and config.model.standardize:
+            setup.standardize(captioning, data)
+        self._position = restored or Position()
+        # Very small data needs more epochs than the config's. It is validated no more often.
+        steps = config.train.epochs * math.ceil(data.images / images_per_batch(config, data))
+        self._stride = max(1, math.ceil(config.train.min_steps / steps))
+        self._epochs = config.train.epochs * self._stride
+        self._saved_at = time.monotonic()
+
+    def run(self) -> Validation:
+        position, data = self._position, self._data
+        if position.epoch == self._epochs:
+            _log.info("%s has already finished training.", self._run.path)
+        else:
+            _log.info(
+                "%s %d epochs: %s images, %s captions, %s words, %s parameters.",
+                f"Resuming at step {position.step:,} of" if position.step else "Training for",
+                self._epochs,
+                *(f"{count:,}" for count in (data.images, data.captions)),
+                f"{len(self._captioning.vocabulary.words):,}",
+                f"{self._captioning.model.count_params():,}",
+            )
+            self._train()
+        assert position.best
+        return position.best
+
+    def _train(self) -> None:
+        run, position = self._run, self._position
+        summaries = Summaries(run.tensorboard, run.config.read_text("utf-8"), position.step)
+        total = self._epochs * self._data.images
+        bar = progress.bar(None, "Training", "photo", total, position.images)
+        with contextlib.closing(summaries), bar:
+            while position.epoch < self._epochs:
+                self._train_epoch(summaries, bar)
+                position.epoch, position.batch = position.epoch + 1, 0
+                if position.epoch % self._stride == 0:
+                    bar.clear()
+                    self._end_epoch(summaries)
+
+    def _train_epoch(self, summaries: Summaries, bar: tqdm.tqdm) -> None:
+        position, config = self._position, self._config
+        losses, captions, skipped, began = Means(), 0, 0, time.monotonic()
+        for batch in epoch_batches(self._captioning, self._data, position.epoch, position.batch):
+            images = len(batch["annotations"])
+            epoch = (position.images + images / 2) / self._data.images
+            factor = rate_factor(config.optimizer, epoch, self._epochs)
+            named, norm = self._learner.step(batch, factor)
+            position.batch, position.step = position.batch + 1, position.step + 1
+            position.images += images
+            captions += len(batch["owners"])
+            bar.update(images)
+
+            skipped = 0 if math.isfinite(norm) else skipped + 1
+            if skipped == _MAX_SKIPPED:
+                raise TfcapError(
+                    f"Training diverged: the last {skipped} gradients were not finite. Start a "
+                    "new run with a lower optimizer.learning_rate."
+                )
+            if not skipped:
+                losses.add(named)
+            if position.step % _LOG_STEPS == 0:
+                values = losses.result() | {
+                    "learning_rate": config.optimizer.learning_rate * factor,
+                    "gradient_norm": float(norm),
+                    "captions_per_second": captions / (time.monotonic() - began),
+                }
+                summaries.scalars("train", values, position.step)
+                losses, captions, began = Means(), 0, time.monotonic()
+            if time.monotonic() - self._saved_at >= config.train.checkpoint_seconds:
+                self._save()
+
+    def _end_epoch(self, summaries: Summaries) -> None:
+        position = self._position
+        metrics, predictions = self._validate()
+        summaries.photos(predictions, position.step)
+        summaries.scalars("validation", metrics, position.step)
+        # Without validation captions nothing tells epochs apart, and the latest is kept.
+        before = position.best
+        best = not before or metrics.get("cider", 0) >= before.metrics.get("cider", 0)
+        if best:
+            self._captioning.save_weights(self._run)
+        seconds = position.seconds + time.monotonic() - self._saved_at
+        position.history.append(Validation(position.epoch, position.step, seconds, metrics, best))
+        files.write_json(self._run.history, position.history)
+        self._save()
+        _log.info("Epoch %d/%d: %s%s", position.epoch, self._epochs, describe(metrics), " *" * best)
+
+    def _save(self) -> None:
+        now = time.monotonic()
+        self._position.seconds += now - self._saved_at
+        self._saved_at = now
+        checkpoints.save(self._run.checkpoints, self._learner.variables(), self._position)
+
+
+def describe(metrics: dict[str, float]) -> str:
+    """Returns the main validation metrics as one line."""
+    titles = {"cider": "CIDEr", "bleu_4": "BLEU-4", "caption_loss": "loss"}
+    shown = [f"{title} {metrics[key]:.3f}" for key, title in titles.items() if key in metrics]
+    return f"validation {', '.join(shown)}" if shown else "no validation images"
