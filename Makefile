@@ -33,4 +33,5 @@ constraints: $(VENV)/ready
 $(VENV)/ready: setup.cfg constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint=constraints.txt --editable='.[dev]'
+	$(BIN)/python tools/install_spacy_model.py
 	touch $@

@@ -1,13 +1,10 @@
-"""The contract that every architecture keeps, and the losses."""
-
-import math
+"""The contract that every architecture keeps."""
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from tfcap import losses
 from tfcap.config import ModelConfig
 from tfcap.layers.lstm import PackedLSTM
 from tfcap.models.captioning import ARCHITECTURES
@@ -80,10 +77,6 @@ def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
         np.testing.assert_allclose(one, other, atol=1e-5)
 
 
-def test_caption_loss_by_hand():
-    tokens = tf.constant([[1, 2], [3, PAD]])
-    logits = tf.math.log([[0.1, 0.5, 0.2, 0.2], [0.25] * 4, [0.1, 0.1, 0.4, 0.4]])
-    plain = -math.log(0.5 * 0.25 * 0.4) / 3
-    assert float(losses.caption_loss(logits, tokens, 0.0).mean) == pytest.approx(plain)
-    smoothed = 0.8 * plain - 0.2 * float(tf.reduce_mean(logits))
-    assert float(losses.caption_loss(logits, tokens, 0.2).mean) == pytest.approx(smoothed)
+def test_the_embedding_needs_no_captions(model):
+    graph = model({"pooled": POOLED, "tokens": TOKENS, "owners": OWNERS})["embedding"]
+    np.testing.assert_allclose(model.embed({"pooled": tf.constant(POOLED)}), graph, atol=1e-6)

@@ -23,7 +23,7 @@ from tfcap.readers.annotations import Annotations, read_annotations
 from tfcap.readers.configs import read_config
 from tfcap.records import codec, dataset
 from tfcap.run_directory import RunDirectory
-from tfcap.training import trainer
+from tfcap.training import setup, trainer
 from tfcap.training.batches import epoch_batches
 from tfcap.training.data import TrainingData
 from tfcap.training.optimization import Learner, rate_factor
@@ -87,7 +87,7 @@ def test_validation_cider_is_what_evaluate_reports(trained, records, tmp_path):
 
 
 def test_an_epoch_has_every_caption_once_with_its_own_image(trained, records):
-    model, data = Captioning.load(RunDirectory(trained)), TrainingData((records,))
+    model, data = Captioning.load(RunDirectory(trained)), TrainingData((records,), (1,))
     seen, orders = collections.Counter(), []
     for batch in epoch_batches(model, data, 0).as_numpy_iterator():
         for tokens, owner in zip(batch["tokens"], batch["owners"], strict=True):
@@ -108,7 +108,7 @@ def test_buckets_keep_long_captions_away_from_short_ones(trained, table, tmp_pat
     ]
     records = prepare(Annotations(examples), tmp_path, Options("thumbnail")).records
     batches = list(
-        epoch_batches(Captioning.load(RunDirectory(trained)), TrainingData((records,)), 0)
+        epoch_batches(Captioning.load(RunDirectory(trained)), TrainingData((records,), (1,)), 0)
     )
     assert sorted(batch["tokens"].shape[1] for batch in batches) == [6, 6, 31, 31]
     assert all(tf.reduce_all(batch["tokens"] > 0) for batch in batches)
@@ -164,7 +164,7 @@ def test_records_that_do_not_suit_the_config_are_refused(records, tmp_path, sett
 
 def test_a_gradient_that_is_not_finite_changes_no_weight(trained, records):
     model = Captioning.load(RunDirectory(trained), with_backbone=False)
-    batches = epoch_batches(model, TrainingData((records,)), 0)
+    batches = epoch_batches(model, TrainingData((records,), (1,)), 0)
     learner, batch = Learner(model, batches.element_spec), next(iter(batches))
 
     def values():
@@ -217,7 +217,7 @@ def test_tuning_changes_only_the_top_blocks_and_moves_with_the_run(table, tiny_s
     annotations, source = read_annotations(table), tiny_siglip()
     images = prepare(annotations, tmp_path / "images", Options("siglip", source, "images")).records
     config = short("backbone.tune=true", "backbone.top_blocks=3", "backbone.learning_rate=0.01")
-    best = train(config, [images], tmp_path / "run", precision="float32")
+    best = train(config, [images], tmp_path / "run", setup.Options(precision="float32"))
     run = RunDirectory(shutil.move(tmp_path / "run", tmp_path / "moved"))
 
     tuned = Captioning.load(run, precision="float32").backbone
@@ -232,7 +232,7 @@ def test_tuning_changes_only_the_top_blocks_and_moves_with_the_run(table, tiny_s
     options = evaluate.Options(split="val", precision="float32")
     assert evaluate.evaluate(run, images, tmp_path / "val", options).cider == best.metrics["cider"]
     features = prepare(annotations, tmp_path / "features", Options("siglip", source)).records
-    with pytest.raises(TfcapError, match="has tuned its backbone"):
+    with pytest.raises(TfcapError, match="--model naming the run"):
         evaluate.evaluate(run, features, tmp_path / "val", options)
 
 

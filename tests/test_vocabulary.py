@@ -2,6 +2,7 @@ import pytest
 import tensorflow as tf
 
 from tfcap.decoding.sentences import detokenize
+from tfcap.text.brands import Brand
 from tfcap.text.vocabulary import END, UNKNOWN, Vocabulary, split
 
 
@@ -24,10 +25,10 @@ def test_split(caption, tokens):
 
 
 def test_rare_words_are_unknown_and_the_commonest_come_first():
-    vocabulary = Vocabulary.build(["b a b", "c b a"], min_count=2, max_words=10)
+    vocabulary = Vocabulary().grown(["b a b", "c b a"], [], min_count=2, max_words=10)
     assert vocabulary.words == ("b", "a")
     assert vocabulary.encode("A c B") == [5, UNKNOWN, 4, END]
-    assert Vocabulary.build(["b a b", "c b a"], 1, max_words=1).words == ("b",)
+    assert Vocabulary().grown(["b a b", "c b a"], [], 1, max_words=1).words == ("b",)
 
 
 @pytest.mark.parametrize(
@@ -35,9 +36,17 @@ def test_rare_words_are_unknown_and_the_commonest_come_first():
     ["A man's dog, in Paris.", "Élan meets M&M's at 10:30.", "iPhone on a desk.", "Nike T-Shirts"],
 )
 def test_a_caption_is_written_back_as_it_was(sentence):
-    assert rewrite(Vocabulary.build([sentence], 1, 99), sentence) == sentence
+    assert rewrite(Vocabulary().grown([sentence], [], 1, 99), sentence) == sentence
 
 
 def test_a_capital_that_only_starts_sentences_is_not_learnt():
-    vocabulary = Vocabulary.build(["A dog .", "A cat .", "Dog and a Frisbee ."], 1, 99)
+    vocabulary = Vocabulary().grown(["A dog .", "A cat .", "Dog and a Frisbee ."], [], 1, 99)
     assert rewrite(vocabulary, "cat and a dog and a frisbee") == "Cat and a dog and a Frisbee."
+
+
+def test_a_brand_is_one_token_in_its_true_spelling():
+    brands = [Brand("adidas"), Brand("U.S. Polo Assn.", ("USPA",)), Brand("Apple")]
+    vocabulary = Vocabulary().grown([f"{Vocabulary.GAP} Shirts and an apple."], brands, 1, 99)
+    assert rewrite(vocabulary, "ADIDAS shirts and uspa") == "adidas Shirts and U.S. Polo Assn."
+    assert len(vocabulary.encode("us polo assn")) == 2
+    assert vocabulary.encode("apple") != vocabulary.encode("apple", with_brands=False)

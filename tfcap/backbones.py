@@ -18,14 +18,25 @@ class BackboneId(msgspec.Struct, frozen=True):
         name: A key of `DEFAULT_WEIGHTS`.
         weights: Where they came from: a Hugging Face name or a folder.
         fingerprint: What they are. Two places may hold the same weights.
+        tuning: The fingerprint of the weights that a run has put in place of some of them.
     """
 
     name: str
     weights: str
     fingerprint: str
+    tuning: str = ""
+
+    @property
+    def pretrained(self) -> "BackboneId":
+        return msgspec.structs.replace(self, tuning="")
 
     def same_as(self, other: "BackboneId") -> bool:
-        return (self.name, self.fingerprint) == (other.name, other.fingerprint)
+        return self == msgspec.structs.replace(other, weights=self.weights)
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.weights}, {self.fingerprint})" if self.weights else self.name
+        tuned = f", tuned to {self.tuning}" if self.tuning else ""
+        return (
+            f"{self.name} ({self.weights}, {self.fingerprint}{tuned})"
+            if self.weights
+            else self.name
+        )

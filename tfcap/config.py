@@ -4,11 +4,14 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from tfcap.scales import Scale
+
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e9)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
+RatingMode = Literal["soft_targets", "majority", "regression"]
 
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -52,12 +55,25 @@ class OptimizerConfig(Section, frozen=True):
 
 class LossConfig(Section, frozen=True):
     label_smoothing: Share = 0.0
+    caption: Amount = 1.0
+    classwords: Amount = 1.0
+    brand_head: Amount = 1.0
+    ratings: Amount = 1.0
+
+
+class RatingsConfig(Section, frozen=True):
+    mode: RatingMode = "soft_targets"
+    scales: dict[str, Scale] = {}
 
 
 class TrainConfig(Section, frozen=True):
     epochs: Count = 10
     batch_size: Count = 32
     min_steps: Whole = 0
+    repeats: tuple[Count, ...] = ()
+    epoch_images: Whole = 0
+    folds: Count = 1
+    select: str = "auto"
     seed: Whole = 0
     validation_images: Count = 2000
     checkpoint_seconds: Amount = 300.0
@@ -73,6 +89,9 @@ class DataConfig(Section, frozen=True):
     """One data set of an experiment, which tools/run_experiment.py prepares."""
 
     annotations: str
+    derive: str = ""
+    default_brand: str = ""
+    train: bool = True
 
 
 class Config(Section, frozen=True):
@@ -81,9 +100,11 @@ class Config(Section, frozen=True):
     text: TextConfig = TextConfig()
     optimizer: OptimizerConfig = OptimizerConfig()
     loss: LossConfig = LossConfig()
+    ratings: RatingsConfig = msgspec.field(default_factory=RatingsConfig)
     train: TrainConfig = TrainConfig()
     search: SearchConfig = SearchConfig()
     data: tuple[DataConfig, ...] = ()
+    init_from: str = ""
 
     @property
     def needs_images(self) -> bool:

@@ -63,12 +63,15 @@ def read_versioned(path: Path, schema: type[T], newest: int) -> T:
 
 
 @contextlib.contextmanager
-def owning(folder: Path, job: str) -> Iterator[None]:
-    """Holds `folder` for one process of `job`, refusing a folder that holds anything else."""
-    marker = folder / f".tfcap-{job}"
+def owning(folder: Path, job: str, kind: str = "") -> Iterator[None]:
+    """Holds `folder` for one process of `job`, refusing a folder that holds anything else.
+
+    `kind` tells apart folders of one job that must not be mixed.
+    """
+    marker = folder / f".tfcap-{job}{kind and f'-{kind}'}"
     if folder.exists() and not marker.exists() and (folder.is_file() or any(folder.iterdir())):
         raise TfcapError(
-            f"{folder} already exists, and `tfcap {job}` did not make it. "
+            f"{folder} already exists, and this `tfcap {job}` did not make it. "
             "Choose a new or empty folder."
         )
     folder.mkdir(parents=True, exist_ok=True)

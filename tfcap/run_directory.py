@@ -8,12 +8,13 @@ import msgspec
 from tfcap import files
 from tfcap.backbones import BackboneId
 from tfcap.errors import TfcapError
+from tfcap.scales import Scale
 
 FORMAT_VERSION = 1
 
 
-class DataSource(msgspec.Struct, frozen=True):
-    """Records that a run learnt from: where they were, and a hash of what they held."""
+class Source(msgspec.Struct, frozen=True):
+    """Records or weights that a run came from: where they were, and a hash of what they held."""
 
     folder: str
     fingerprint: str
@@ -27,13 +28,19 @@ class RunInfo(msgspec.Struct, frozen=True):
         feature_width: The length of the backbone's vectors.
         data: The training data.
         versions: Of tfcap and the libraries that trained it.
+        scales: The rating scales that it has heads for.
+        parent: The run that it started from.
+        listed_brands: A hash of the brands file that it was given.
     """
 
     format_version: int
     backbone: BackboneId
     feature_width: int
-    data: list[DataSource]
+    data: list[Source]
     versions: dict[str, str]
+    scales: dict[str, Scale] = {}
+    parent: Source | None = None
+    listed_brands: str = ""
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,11 +2,16 @@
 
   python tools/run_experiment.py experiments/SET/NAME.toml --data_root=DATA --work_dir=DIR
 
-It leaves DIR/SET/NAME/run and DIR/SET/NAME/test. Features are kept in DIR/records, and shared
-by all experiments. A stopped experiment goes on when it is run again.
+It leaves DIR/SET/NAME/run and DIR/SET/NAME/test, and trains any earlier stage that is missing.
+Features are kept in DIR/records, and shared by all experiments. A stopped experiment goes on when
+it is run again.
 """
 
+import dataclasses
+import subprocess
+import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from absl import flags
@@ -22,45 +27,105 @@ _WORK_DIR = flags.DEFINE_string("work_dir", None, "Where records and runs go.", 
 _SET = flags.DEFINE_multi_string("set", [], "A setting, such as train.seed=1; repeatable.")
 _NAME = flags.DEFINE_string("name", None, "In place of NAME, for a variant made with --set.")
 _SPLIT = flags.DEFINE_enum("split", "test", SPLITS, "What to evaluate on. Tune on val.")
-_METEOR = flags.DEFINE_bool("meteor", False, "Adds METEOR, which needs Java.")
+_METEOR = flags.DEFINE_bool("meteor", False, "Adds METEOR for the first data set. It needs Java.")
 
 
-def _prepare(config: Config, data: DataConfig) -> Path:
-    backbone = config.backbone.name or "siglip"
-    store = "images" if config.needs_images else "features"
-    root = Path(_WORK_DIR.value, "records")
-    records = root / "-".join([*Path(data.annotations).with_suffix("").parts, backbone, store])
-    command.call(
-        "prepare",
-        annotations=Path(_DATA_ROOT.value, data.annotations),
-        output=records,
-        backbone=backbone,
-        store=store,
-        reuse=[other for other in sorted(root.glob(f"*-{backbone}-features")) if other != records],
-    )
-    return records
+@dataclasses.dataclass(frozen=True)
+class Experiment:
+    path: Path
+    settings: Sequence[str]
+    config: Config
+    folder: Path
+
+    @classmethod
+    def read(
+        cls, path: Path, settings: Sequence[str] = (), name: str | None = None
+    ) -> "Experiment":
+        config = read_config(path, settings)
+        if not any(data.train for data in config.data):
+            raise TfcapError(f"{path} names no data. Add a [[data]] table with `annotations`.")
+        folder = Path(_WORK_DIR.value, path.resolve().parent.name, name or path.stem)
+        return cls(path, settings, config, folder)
+
+    @property
+    def parent(self) -> "Experiment | None":
+        name = self.config.init_from
+        return Experiment.read(self.path.parent / name) if name else None
+
+    @property
+    def tuner(self) -> "Experiment | None":
+        """The latest stage that has tuned the backbone."""
+        return self if self.config.backbone.tune else self.parent and self.parent.tuner
+
+    def prepare(self, data: DataConfig) -> Path:
+        source, work = Path(_DATA_ROOT.value, data.annotations), Path(_WORK_DIR.value)
+        split = "" if data.train else _SPLIT.value
+        parts = [*Path(data.annotations).with_suffix("").parts, data.derive, split]
+        name = "-".join(filter(None, parts))
+        if data.derive or split:
+            source = _derive(source, work / "tables" / f"{name}.jsonl", data.derive, split)
+        backbone = self.config.backbone.name or "siglip"
+        store = "images" if self.config.needs_images else "features"
+        tuner = self.tuner if store == "features" else None
+        kind = f"{tuner.folder.parent.name}-{tuner.folder.name}" if tuner else backbone
+        records = work / "records" / "-".join(filter(None, [name, data.default_brand, kind, store]))
+        # Any records of the same photos will do, whatever their annotations.
+        alike = records.parent.glob(f"{parts[0]}-*-{kind}-features")
+        command.call(
+            "prepare",
+            annotations=source,
+            output=records,
+            backbone=backbone,
+            store=store,
+            model=tuner and tuner.folder / "run",
+            default_brand=data.default_brand or None,
+            reuse=[other for other in sorted(alike) if other != records and store == "features"],
+        )
+        return records
+
+    def train(self) -> dict[DataConfig, Path]:
+        """Returns the records that it learnt from."""
+        parent = self.parent
+        if parent and not (parent.folder / "trained").exists():
+            parent.train()
+        records = {data: self.prepare(data) for data in self.config.data if data.train}
+        began = time.monotonic()
+        command.call(
+            "train",
+            data=list(records.values()),
+            config=self.path,
+            run_dir=self.folder / "run",
+            init_from=parent and parent.folder / "run",
+            set=list(self.settings),
+        )
+        (self.folder / "trained").touch()
+        command.tell(f"Training took {(time.monotonic() - began) / 60:.1f} minutes.")
+        return records
+
+
+def _derive(source: Path, table: Path, rule: str, split: str) -> Path:
+    options = {"annotations": source, "output": table, "rule": rule, "split": split}
+    arguments = [f"--{flag}={value}" for flag, value in options.items() if value]
+    if subprocess.call([sys.executable, Path(__file__).with_name("derive_table.py"), *arguments]):
+        raise TfcapError(f"{table} could not be derived from {source}.")
+    return table
 
 
 def main(paths: list[str]) -> None:
     if len(paths) != 1:
         raise TfcapError("Name one experiment, such as experiments/flickr8k/show_and_tell.toml.")
-    path = Path(paths[0])
-    config = read_config(path, _SET.value)
-    if not config.data:
-        raise TfcapError(f"{path} names no data. Add a [[data]] table with `annotations`.")
-    folder = Path(_WORK_DIR.value, path.resolve().parent.name, _NAME.value or path.stem)
-    records = [_prepare(config, data) for data in config.data]
-    began = time.monotonic()
-    command.call("train", data=records, config=path, run_dir=folder / "run", set=_SET.value)
-    command.tell(f"Training took {(time.monotonic() - began) / 60:.1f} minutes.")
-    command.call(
-        "evaluate",
-        model=folder / "run",
-        data=records[0],
-        output=folder / _SPLIT.value,
-        split=_SPLIT.value,
-        meteor=_METEOR.value,
-    )
+    experiment = Experiment.read(Path(paths[0]), _SET.value, _NAME.value)
+    records = experiment.train()
+    for index, data in enumerate(experiment.config.data):
+        suffix = f"-{Path(data.annotations).with_suffix('').as_posix().replace('/', '-')}"
+        command.call(
+            "evaluate",
+            model=experiment.folder / "run",
+            data=records.get(data) or experiment.prepare(data),
+            output=experiment.folder / (_SPLIT.value + (suffix if index else "")),
+            split=_SPLIT.value,
+            meteor=_METEOR.value and not index,
+        )
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ def build_file(root: Path) -> str:
             deps = [f":{need}" for need in sorted(needs | {_TEST_SUPPORT})]
             main = "tests/bazel_main.py"
             options = {"srcs": [main, *sources], "main": main, "args": sources, "deps": deps}
-            rules.append(_rule("py_test", name, size="medium", **options))  # type: ignore[arg-type]
+            rules.append(_rule("py_test", name, size="medium", **options))
             continue
         deps = [f":{need}" for need in sorted(needs - {name})]
         if name.startswith("tool_"):

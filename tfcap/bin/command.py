@@ -40,7 +40,7 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
         if paths and not takes_paths:
             fail(f"'{paths[0]}' belongs to no flag. See `{name} --help`.")
         if not flags.FLAGS["verbosity"].present:  # TensorFlow chats through absl's logger.
-            flags.FLAGS.verbosity = -1
+            flags.FLAGS["verbosity"].value = -1
         return paths
 
     _log_to_terminal()

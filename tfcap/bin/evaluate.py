@@ -2,7 +2,7 @@
 
   tfcap evaluate --model=RUN --data=DATA --output=DIR [--split=test]
 
-DIR gets predictions.json, in COCO's results format, and metrics.json.
+DIR gets predictions.json, in COCO's results format, metrics.json and, for ratings, a plot.
 """
 
 from pathlib import Path
@@ -20,22 +20,23 @@ _DATA = flags.DEFINE_string("data", None, "A folder that `tfcap prepare` wrote."
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the results.", required=True)
 _SPLIT: flags.FlagHolder = flags.DEFINE_enum("split", "test", SPLITS, "Which images to caption.")
 _BEAM_SIZE = shared_flags.beam_size()
-_BASELINE, _METEOR, _SPICE = shared_flags.scoring()
+_scoring = shared_flags.scoring(spo=True)
 _WEIGHTS = shared_flags.backbone_weights()
 _PRECISION = shared_flags.precision()
 
 
 def main(_: list[str]) -> None:
     run, records = find_run(_MODEL.value), Records.open(_DATA.value)
+    from tfcap.evaluation import score
+
+    scoring = score.Options.read(**_scoring())
     runtime.start_tensorflow()
     from tfcap.evaluation.evaluate import Options, evaluate
 
     options = Options(
         split=_SPLIT.value,
         beam_size=_BEAM_SIZE.value,
-        baseline=Path(_BASELINE.value) if _BASELINE.value else None,
-        meteor=_METEOR.value,
-        spice=_SPICE.value,
+        scoring=scoring,
         backbone_weights=_WEIGHTS.value,
         precision=_PRECISION.value,
     )

@@ -12,8 +12,10 @@ from absl import flags
 from tfcap import runtime
 from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.bin import command, shared_flags
-from tfcap.example import SPLITS
+from tfcap.example import NO_BRAND, SPLITS
 from tfcap.readers.annotations import read_annotations
+from tfcap.readers.fields import tidy_name
+from tfcap.run_directory import RunDirectory
 
 _ANNOTATIONS = flags.DEFINE_string(
     "annotations",
@@ -36,11 +38,17 @@ _SPLIT: flags.FlagHolder = flags.DEFINE_enum(
     "split", None, SPLITS, "Puts every image into this split."
 )
 _REUSE = flags.DEFINE_multi_string("reuse", [], "Other records to take features from; repeatable.")
+_DEFAULT_BRAND = flags.DEFINE_string(
+    "default_brand", None, "The brand of images that have none given; `none` for general photos."
+)
+_MODEL = flags.DEFINE_string("model", None, "A run whose backbone, tuned or not, is to be used.")
 
 
 def main(_: list[str]) -> int:
     images = Path(_IMAGES.value) if _IMAGES.value else None
     annotations = read_annotations(Path(_ANNOTATIONS.value), images)
+    model = RunDirectory.trained(_MODEL.value) if _MODEL.value else None
+    brand = tidy_name(_DEFAULT_BRAND.value or "")
     runtime.start_tensorflow()
     from tfcap.preparation.prepare import Options, prepare
 
@@ -52,6 +60,8 @@ def main(_: list[str]) -> int:
         precision=_PRECISION.value,
         split=_SPLIT.value,
         reuse=[Path(folder) for folder in _REUSE.value],
+        default_brand=NO_BRAND if brand.lower() == NO_BRAND else brand or None,
+        model=model,
     )
     summary = prepare(annotations, Path(_OUTPUT.value), options)
     command.tell(summary)

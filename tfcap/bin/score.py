@@ -21,18 +21,16 @@ _ALLOW_MISSING = flags.DEFINE_bool("allow_missing", False, "Skips images with no
 _RESAMPLES = flags.DEFINE_integer(
     "resamples", 1000, "For the intervals and the paired test. 0 skips both.", lower_bound=0
 )
-_BASELINE, _METEOR, _SPICE = shared_flags.scoring()
+_scoring = shared_flags.scoring(spo=False)
 
 
 def main(_: list[str]) -> None:
     scores = tfcap.score(
         _PREDICTIONS.value,
         _REFERENCES.value,
-        baseline=_BASELINE.value,
         allow_missing=_ALLOW_MISSING.value,
         resamples=_RESAMPLES.value,
-        meteor=_METEOR.value,
-        spice=_SPICE.value,
+        **_scoring(),
     )
     print(json.dumps(scores.as_dict(), indent=1) if _JSON.value else scores)
     command.tell(*scores.notes)

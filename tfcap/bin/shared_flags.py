@@ -1,5 +1,8 @@
 """Flags that several commands have. Each command defines only those that it uses."""
 
+from collections.abc import Callable
+from typing import Any
+
 from absl import flags
 
 from tfcap import runtime
@@ -16,7 +19,7 @@ def precision(default: str = "auto") -> flags.FlagHolder:
         "precision",
         default,
         runtime.PRECISIONS,
-        "The arithmetic of the backbone and of training. auto is bfloat16 where the processor has it.",
+        "For the backbone and for training. auto is bfloat16 where the processor has it.",
     )
 
 
@@ -28,10 +31,19 @@ def beam_size() -> flags.FlagHolder:
     return flags.DEFINE_integer("beam_size", None, "In place of the model's own beam size.")
 
 
-def scoring() -> tuple[flags.FlagHolder, flags.FlagHolder, flags.FlagHolder]:
-    """Returns --baseline, --meteor and --spice."""
-    return (
+def brands() -> flags.FlagHolder:
+    return flags.DEFINE_string("brands", None, "One brand a line, with aliases: `Coca-Cola; Coke`.")
+
+
+def scoring(spo: bool) -> Callable[[], dict[str, Any]]:
+    """Defines the flags that say what to measure, and returns a reader of their values."""
+    holders = [
         flags.DEFINE_string("baseline", None, "Another system's predictions, for a paired test."),
         flags.DEFINE_bool("meteor", False, "Adds METEOR, which needs Java and pycocoevalcap."),
         flags.DEFINE_bool("spice", False, "Adds SPICE, which needs those and CoreNLP."),
-    )
+        flags.DEFINE_bool("spo", spo, "Adds the SPO accuracies, which need spaCy's model."),
+        flags.DEFINE_string("synonyms", None, "A synonym table for SPO."),
+        flags.DEFINE_bool("people", False, "Also scores each reference against the others."),
+        brands(),
+    ]
+    return lambda: {holder.name: holder.value for holder in holders}

@@ -11,8 +11,10 @@ from absl import flags
 
 from tfcap import runtime
 from tfcap.bin import command, shared_flags
+from tfcap.readers.brands import read_brands
 from tfcap.readers.configs import PRESETS, read_config
 from tfcap.records.manifest import Records
+from tfcap.run_directory import RunDirectory
 
 _DATA = flags.DEFINE_multi_string(
     "data", None, "A folder that `tfcap prepare` wrote; repeatable.", required=True
@@ -22,6 +24,8 @@ _CONFIG = flags.DEFINE_string(
 )
 _RUN_DIR = flags.DEFINE_string("run_dir", None, "The folder for the model.", required=True)
 _SET = flags.DEFINE_multi_string("set", [], "A setting, such as train.epochs=5; repeatable.")
+_INIT_FROM = flags.DEFINE_string("init_from", None, "A run to start from. Its vocabulary grows.")
+_BRANDS = shared_flags.brands()
 _WEIGHTS = shared_flags.backbone_weights()
 _PRECISION = shared_flags.precision()
 
@@ -29,11 +33,16 @@ _PRECISION = shared_flags.precision()
 def main(more_data: list[str]) -> None:
     config = read_config(_CONFIG.value, _SET.value)
     records = [Records.open(folder) for folder in (*_DATA.value, *more_data)]
+    parent = RunDirectory.trained(_INIT_FROM.value) if _INIT_FROM.value else None
+    brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     runtime.start_tensorflow()
-    from tfcap.training.trainer import describe, train
+    from tfcap.training.cross_validation import cross_validate
+    from tfcap.training.setup import Options
+    from tfcap.training.trainer import train
+    from tfcap.training.validation import describe
 
-    run = Path(_RUN_DIR.value)
-    best = train(config, records, run, backbone_weights=_WEIGHTS.value, precision=_PRECISION.value)
+    run, options = Path(_RUN_DIR.value), Options(parent, brands, _WEIGHTS.value, _PRECISION.value)
+    best = (cross_validate if config.train.folds > 1 else train)(config, records, run, options)
     command.tell(f"{run} holds the model of epoch {best.epoch}: {describe(best.metrics)}.")
 
 

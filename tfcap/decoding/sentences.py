@@ -10,4 +10,5 @@ def detokenize(ids: tf.Tensor, vocabulary: Vocabulary) -> tf.Tensor:
     first, later = vocabulary.pieces()
     rest = tf.strings.reduce_join(tf.gather(later, ids[..., 1:]), axis=-1)
     text = tf.gather(first, ids[..., 0]) + rest
-    return tf.where(text == "", text, text + vocabulary.ending)
+    closed = tf.strings.regex_full_match(text, "(.*[.!?])?")  # A brand may end like a sentence.
+    return tf.where(closed, text, text + vocabulary.ending)

@@ -1,22 +1,26 @@
 """Captioning a split with a trained model, and scoring it."""
 
 import dataclasses
+import os
 import re
 from pathlib import Path
 
 from tfcap import files, progress
 from tfcap.errors import TfcapError
+from tfcap.evaluation import score
 from tfcap.evaluation.predict import in_order, predict
-from tfcap.evaluation.score import score_pairs
-from tfcap.example import Split
+from tfcap.example import Example, Split
 from tfcap.metrics.scores import Scores
+from tfcap.metrics.spo import BEAMS
 from tfcap.models.captioning import Captioning
-from tfcap.readers.configs import read_config
-from tfcap.readers.predictions import read_predictions
+from tfcap.outputs import Output
+from tfcap.readers.predictions import read_outputs
 from tfcap.records import dataset
 from tfcap.records.manifest import Records
+from tfcap.reports.deviations import plot_deviations
 from tfcap.run_directory import RunDirectory
 
+DEVIATIONS = "rating_deviations.png"
 METRICS = "metrics.json"
 PREDICTIONS = "predictions.json"
 
@@ -27,46 +31,57 @@ class Options:
 
     split: Split = "test"
     beam_size: int | None = None
-    baseline: Path | None = None
-    meteor: bool = False
-    spice: bool = False
+    scoring: score.Options = dataclasses.field(default_factory=score.Options)
     backbone_weights: str | None = None
     precision: str = "auto"
 
 
 def evaluate(run: RunDirectory, records: Records, output: Path, options: Options) -> Scores:
-    """Writes predictions.json and metrics.json to `output`, and returns the scores."""
+    """Writes the predictions, the metrics and any plot to `output`, and returns the scores."""
     images = records.contents(options.split).images
     if not images:
         raise TfcapError(f"{records.folder} has no {options.split} images. Choose another --split.")
-    if records.manifest.features and read_config(run.config).backbone.tune:
-        raise TfcapError(
-            f"{run.path} has tuned its backbone, so the features in {records.folder} are not its "
-            "own. Prepare the data in a new folder with --store=images."
-        )
-    records.require(run.read_info().backbone)
-    if options.baseline and options.baseline.resolve() == (output / PREDICTIONS).resolve():
-        raise TfcapError(f"The results would replace {options.baseline}. Choose another --output.")
-    baseline = options.baseline and read_predictions(options.baseline)
+    if isinstance(baseline := options.scoring.baseline, str | os.PathLike):
+        if Path(baseline).resolve() == (output / PREDICTIONS).resolve():
+            raise TfcapError(f"The results would replace {baseline}. Choose another --output.")
+        read_outputs(Path(baseline))  # A mistake in it should not wait for the captioning.
     captioning = Captioning.load(
         run,
         with_backbone=not records.manifest.features,
         backbone_weights=options.backbone_weights,
         precision=options.precision,
     )
-    generate = captioning.generator(captioning.search(options.beam_size))
+    records.require(captioning.backbone_id)
+    search = captioning.search(options.beam_size)
+    generate = captioning.generator(search, keep=min(BEAMS, search.beam_size))
+    brands = [*captioning.vocabulary.brands, *options.scoring.brands]
+
     with files.owning(output, "evaluate"), dataset.naming_damage(records):
-        predictions = predict(generate, in_order(captioning, records, options.split))
+        predictions = predict(captioning, generate, in_order(captioning, records, options.split))
         pairs = [
-            (prediction.example, prediction.captions[0])
-            for prediction in progress.bar(predictions, "Captioning", "photo", images)
+            (one.example, one.output)
+            for one in progress.bar(predictions, "Captioning", "photo", images)
         ]
-        (output / METRICS).unlink(missing_ok=True)  # It would describe other predictions.
-        results = [{"image_id": _coco_id(one.id), "caption": caption} for one, caption in pairs]
-        files.write_json(output / PREDICTIONS, results)
-        scores = score_pairs(pairs, baseline, meteor=options.meteor, spice=options.spice)
+        for stale in (METRICS, DEVIATIONS):  # They would describe other predictions.
+            (output / stale).unlink(missing_ok=True)
+        files.write_json(output / PREDICTIONS, [_coco_result(*pair) for pair in pairs])
+        scoring = dataclasses.replace(options.scoring, brands=brands)
+        scores = score.score_pairs(pairs, scoring, captioning.writes)
+        examples, outputs = zip(*pairs, strict=True)
+        histograms = {
+            agreement.name: agreement.deviations(ratings)
+            for agreement, (ratings,) in score.rated(examples, [outputs])
+        }
+        if histograms:
+            plot_deviations(histograms, output / DEVIATIONS)
         files.write_json(output / METRICS, scores.as_dict())
     return scores
+
+
+def _coco_result(example: Example, output: Output) -> dict[str, object]:
+    more = {"beams": output.beams, "brands": output.brands, "ratings": output.ratings}
+    result = {"image_id": _coco_id(example.id), "caption": output.caption}
+    return result | {key: value for key, value in more.items() if value}
 
 
 def _coco_id(id: str) -> int | str:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator
 import tensorflow as tf
 
 from tfcap.example import Example, Split
-from tfcap.models import inputs
+from tfcap.models import inputs, outputs
 from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
+from tfcap.outputs import Output
 from tfcap.records import codec, dataset
 from tfcap.records.manifest import Records
 from tfcap.vision.backbone import BATCH_SIZE
@@ -18,10 +19,10 @@ _FEATURE_BATCH = 128
 
 @dataclasses.dataclass(frozen=True)
 class Prediction:
-    """An example with the model's captions, best first, and its small JPEG if it has one."""
+    """An example with what the model says of it, and its small JPEG if it has one."""
 
     example: Example
-    captions: list[str]
+    output: Output
     preview: bytes
 
 
@@ -34,10 +35,14 @@ def in_order(
     return batches.map(lambda batch: inputs.parse(batch, records.manifest, captioning)).prefetch(1)
 
 
-def predict(generate: Callable, batches: Iterable[Tensors]) -> Iterator[Prediction]:
+def predict(
+    captioning: Captioning, generate: Callable[[Tensors], Tensors], batches: Iterable[Tensors]
+) -> Iterator[Prediction]:
     """Yields what `generate`, from `Captioning.generator`, makes of each image."""
     for batch in batches:
-        captions = generate(batch)["captions"].numpy()
-        rows = zip(batch["annotations"].numpy(), captions, batch["preview"].numpy(), strict=True)
-        for annotations, beams, preview in rows:
-            yield Prediction(codec.example_of(annotations), [b.decode() for b in beams], preview)
+        tensors = generate(batch) | {name: batch[name] for name in ("annotations", "preview")}
+        columns = {name: tensor.numpy() for name, tensor in tensors.items()}
+        for index in range(len(columns["annotations"])):
+            row = {name: column[index] for name, column in columns.items()}
+            example = codec.example_of(row["annotations"])
+            yield Prediction(example, outputs.read(row, captioning), row["preview"])

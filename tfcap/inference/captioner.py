@@ -8,6 +8,7 @@ from tfcap.config import SearchConfig
 from tfcap.errors import TfcapError
 from tfcap.files import PathLike
 from tfcap.inference.results import Result
+from tfcap.models import outputs
 from tfcap.models.captioning import Captioning
 from tfcap.readers.folders import find_images
 from tfcap.readers.images import UnreadableImageError, read_bytes
@@ -49,9 +50,7 @@ class Captioner:
                 if isinstance(row, UnreadableImageError):
                     yield Result(name, error=str(row))
                 else:
-                    yield Result(
-                        name, row["captions"][0].decode(), round(float(row["scores"][0]), 4)
-                    )
+                    yield Result.of(name, outputs.read(row, self._captioning))
 
 
 def _named(images: Image | Iterable[Image]) -> Iterator[tuple[str, Path | bytes]]:

@@ -2,6 +2,8 @@
 
 import msgspec
 
+from tfcap.outputs import FoundBrand, Output, Rating
+
 
 class Name(msgspec.Struct, frozen=True):
     """A name in a caption, with its type and where it came from."""
@@ -16,11 +18,11 @@ class Result(msgspec.Struct, frozen=True):
 
     Attributes:
         image: The path, or `<image N>` for the Nth input if it was given as bytes.
-        caption: None if there is an error.
+        caption: None if there is an error, or the model writes no captions.
         score: The search's score: the caption's log-probability, over any length penalty.
         names: The names that the caption holds.
         brand: The likeliest brand, if any.
-        brands: The confidence in each brand that was found.
+        brands: Each brand that was found, with its confidence; the likeliest first.
         ratings: By scale.
         error: Why the image has no caption.
     """
@@ -30,9 +32,21 @@ class Result(msgspec.Struct, frozen=True):
     score: float | None = None
     names: list[Name] = []
     brand: str | None = None
-    brands: list[dict[str, object]] = []
-    ratings: dict[str, object] = {}
+    brands: list[FoundBrand] = []
+    ratings: dict[str, Rating] = {}
     error: str | None = None
+
+    @classmethod
+    def of(cls, image: str, output: Output) -> "Result":
+        return cls(
+            image=image,
+            caption=output.caption or None,
+            score=output.score,
+            names=[Name(name, "BRAND", "model") for name in output.named],
+            brand=output.brands[0].name if output.brands else None,
+            brands=list(output.brands),
+            ratings=output.ratings,
+        )
 
 
 COLUMNS = Result.__struct_fields__

@@ -3,20 +3,20 @@
 Shapes: N images, K statistics.
 """
 
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcap.metrics.corpus import Corpus
-
 Floats = NDArray[np.float64]
+# What a metric reads of one system: a `Corpus`, or its captions or ratings.
+System = TypeVar("System", contravariant=True)
 
 
-class Metric(Protocol):
+class Metric(Protocol[System]):
     """Reads the text once. After that, a resample of the images costs one matrix product."""
 
-    def statistics(self, corpus: Corpus) -> Floats:
+    def statistics(self, system: System, /) -> Floats:
         """Returns [N, K] numbers whose sums over any set of images decide that set's score."""
 
     def aggregate(self, totals: Floats) -> dict[str, Floats]:
@@ -43,3 +43,8 @@ def mean(totals: Floats) -> Floats:
 def ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
     """Divides, giving 0 where the divisor is 0."""
     return np.divide(above, below, out=np.zeros(np.shape(above)), where=below != 0)
+
+
+def defined_ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
+    """Divides, giving NaN where the divisor is 0."""
+    return np.where(below != 0, ratio(above, below), np.nan)

@@ -1,9 +1,11 @@
 """The result of scoring, as attributes, as a flat object and as a table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tfcap.metrics.significance import Interval
 
+_PARTS = ("none", "o", "s", "s o", "p", "p o", "s p", "s p o")
+_PER_BRAND = ("brand_precision", "brand_recall")
 _TITLES = {
     **{f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
     "rouge_l": "ROUGE-L",
@@ -11,6 +13,11 @@ _TITLES = {
     "meteor": "METEOR",
     "spice": "SPICE",
     "distinct_captions": "Distinct captions",
+    **{f"spo_a{n}": f"SPO a{n}: {parts}" for n, parts in enumerate(_PARTS)},
+    **{f"spo_best_of_3_a{n}": f"SPO a{n}, best of 3" for n in range(len(_PARTS))},
+    "brand_overall_accuracy": "Brand OA",
+    "brand_mean_accuracy": "Brand MA",
+    "brand_false_alarms": "Brand where none is",
 }
 
 
@@ -42,6 +49,7 @@ class Scores:
         intervals: By key, for the metrics that were resampled.
         comparisons: By key. Empty without a baseline.
         notes: What the user should be told, such as why a metric is missing.
+        people: The references' scores against each other, if they were asked for.
     """
 
     values: dict[str, float]
@@ -50,6 +58,17 @@ class Scores:
     intervals: dict[str, Interval] = field(default_factory=dict)
     comparisons: dict[str, Comparison] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    people: "Scores | None" = None
+
+    def __or__(self, more: "Scores") -> "Scores":
+        """Adds other metrics, which may have been taken over another part of the images."""
+        return replace(
+            self,
+            values=self.values | more.values,
+            intervals=self.intervals | more.intervals,
+            comparisons=self.comparisons | more.comparisons,
+            notes=self.notes + more.notes,
+        )
 
     @property
     def bleu_1(self) -> float:
@@ -101,21 +120,32 @@ class Scores:
                 flat.update(_bounds(f"{key}_difference", comparison.interval))
                 if comparison.p is not None:
                     flat[f"{key}_p"] = comparison.p
+        if self.people:
+            flat |= {f"people_{key}": value for key, value in self.people.as_dict().items()}
         return {**flat, "images": self.images, "signature": self.signature}
 
     def __str__(self) -> str:
-        header = ["Metric", "Score", "95% interval", "Baseline", "Difference", "95% interval", "p"]
-        rows = [header, *map(self._row, self.values)]
-        columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
-        padded = [
-            [(cell.rjust if index else cell.ljust)(max(map(len, column))) for cell in column]
-            for index, column in enumerate(columns)
-        ]
-        lines = ["  ".join(cells).rstrip() for cells in zip(*padded, strict=True)]
-        return "\n".join([*lines, "", self.signature])
+        header = ["Metric", "Score", "95% interval", "People"]
+        header += ["Baseline", "Difference", "95% interval", "p"]
+        keys = [key for key in self.values if not key.startswith(_PER_BRAND)]
+        tables = [_align([header, *map(self._row, keys)])]
+        if brands := dict.fromkeys(key.split("/", 1)[1] for key in self.values if key not in keys):
+            header = ["Brand", "Precision", "95% interval", "Recall", "95% interval"]
+            rows = [
+                [name, *(cell for kind in _PER_BRAND for cell in self._cells(f"{kind}/{name}"))]
+                for name in brands
+            ]
+            tables.append(_align([header, *rows]))
+        return "\n\n".join([*tables, self.signature])
+
+    def _cells(self, key: str) -> list[str]:
+        value = self.values.get(key)
+        return ["" if value is None else f"{value:.3f}", _span(self.intervals.get(key))]
 
     def _row(self, key: str) -> list[str]:
-        cells = [_TITLES.get(key, key), f"{self.values[key]:.3f}", _span(self.intervals.get(key))]
+        kind, _, scale = key.partition("/")
+        title = f"{scale}: {kind.replace('_', ' ')}" if scale else _TITLES.get(key, key)
+        cells = [title, *self._cells(key), self.people._cells(key)[0] if self.people else ""]
         comparison = self.comparisons.get(key)
         if comparison is None:
             return [*cells, "", "", "", ""]
@@ -126,6 +156,16 @@ class Scores:
             _span(comparison.interval, "+"),
             "" if comparison.p is None else f"{max(comparison.p, 0.001):.3f}",
         ]
+
+
+def _align(rows: list[list[str]]) -> str:
+    """Lays out a table, without the columns that are empty below the header."""
+    columns = [column for column in zip(*rows, strict=True) if any(column[1:])]
+    padded = [
+        [(cell.rjust if index else cell.ljust)(max(map(len, column))) for cell in column]
+        for index, column in enumerate(columns)
+    ]
+    return "\n".join("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
 
 
 def _bounds(key: str, interval: Interval | None) -> dict[str, float]:

@@ -12,7 +12,7 @@ from tfcap.metrics.bleu import Bleu
 from tfcap.metrics.cider import SIGMA, Cider
 from tfcap.metrics.corpus import Corpus
 from tfcap.metrics.meteor import Meteor
-from tfcap.metrics.metric import Floats, Metric, MetricUnavailable
+from tfcap.metrics.metric import Floats, Metric, MetricUnavailable, System
 from tfcap.metrics.rouge import RougeL
 from tfcap.metrics.scores import Comparison, Scores
 from tfcap.metrics.spice import Spice
@@ -51,24 +51,35 @@ def score_captions(
     metrics: list[Metric] = [Bleu(), RougeL(), Cider()]
     metrics += [Meteor()] if meteor else []
     metrics += [Spice()] if spice else []
-    table, notes = _measure([*metrics, *extra], corpora)
+    scores = measure([*metrics, *extra], corpora, resamples, seed)
+    # No interval: a resample repeats images, and so their captions.
+    distinct = _compare([{"distinct_captions": corpus.distinct_share()} for corpus in corpora])
+    return replace(
+        scores | distinct,
+        signature=signature(references, resamples, seed),
+        notes=(*scores.notes, *_warnings(corpora[0])),
+    )
 
-    values = [table.values(system) | _distinct(corpus) for system, corpus in enumerate(corpora)]
+
+def measure(
+    metrics: Sequence[Metric[System]], systems: Sequence[System], resamples: int, seed: int = 0
+) -> Scores:
+    """Returns the first system's values with their intervals, and their tests against a second."""
+    table, notes = _tabulate(metrics, systems)
+    scores = _compare([table.values(system) for system in range(len(systems))])
+    scores = replace(scores, images=len(table.systems[0]), notes=tuple(notes))
+    # Every resample of one image is that image, which would pass for certainty.
+    return _resample(scores, table, resamples, seed) if resamples and scores.images > 1 else scores
+
+
+def _compare(values: Sequence[dict[str, float]]) -> Scores:
     comparisons = {
         key: Comparison(theirs[key], ours - theirs[key])
         for theirs in values[1:]
         for key, ours in values[0].items()
         if key in theirs
     }
-    scores = Scores(
-        values=values[0],
-        images=len(predictions),
-        signature=_signature(references, resamples, seed),
-        comparisons=comparisons,
-        notes=(*notes, *_warnings(corpora[0])),
-    )
-    # Every resample of one image is that image, which would pass for certainty.
-    return _resample(scores, table, resamples, seed) if resamples and scores.images > 1 else scores
+    return Scores(values[0], images=0, signature="", comparisons=comparisons)
 
 
 @dataclass(frozen=True)
@@ -96,12 +107,14 @@ class _Table:
         return {key: float(value) for key, value in found.items() if not math.isnan(value)}
 
 
-def _measure(metrics: Sequence[Metric], corpora: Sequence[Corpus]) -> tuple[_Table, list[str]]:
+def _tabulate(
+    metrics: Sequence[Metric[System]], systems: Sequence[System]
+) -> tuple[_Table, list[str]]:
     columns, blocks, notes = [], [], []
     start = 0
     for metric in metrics:
         try:
-            block = [metric.statistics(corpus) for corpus in corpora]
+            block = [metric.statistics(system) for system in systems]
         except MetricUnavailable as reason:
             notes.append(str(reason))
             continue
@@ -134,11 +147,6 @@ def _resample(scores: Scores, table: _Table, resamples: int, seed: int) -> Score
     return replace(scores, intervals=intervals, comparisons=comparisons)
 
 
-def _distinct(corpus: Corpus) -> dict[str, float]:
-    # No interval: a resample repeats images, and so their captions.
-    return {"distinct_captions": corpus.distinct_share()}
-
-
 def _warnings(corpus: Corpus) -> list[str]:
     text = corpus.tokens
     notes = []
@@ -157,8 +165,8 @@ def _warnings(corpus: Corpus) -> list[str]:
     return notes
 
 
-def _signature(references: Sequence[Sequence[str]], resamples: int, seed: int) -> str:
-    fewest, most = min(map(len, references)), max(map(len, references))
+def signature(references: Sequence[Sequence[str]], resamples: int, seed: int) -> str:
+    fewest, most = min(map(len, references), default=0), max(map(len, references), default=0)
     fields = {
         "tfcap": __version__,
         "tok": "ptb-lower",

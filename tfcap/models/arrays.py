@@ -27,12 +27,12 @@ def by_path(prefix: str, variables: Iterable[keras.Variable]) -> dict[str, keras
     return named
 
 
-def save(path: Path, variables: Variables, note: object) -> None:
+def save(path: Path, variables: Mapping[str, keras.Variable | np.ndarray], note: object) -> None:
     """Writes `variables`, and `note` as JSON, whole or not at all."""
-    arrays = {name: variable.numpy() for name, variable in variables.items()}
+    arrays = {name: np.asarray(variable) for name, variable in variables.items()}
     arrays[_NOTE] = np.frombuffer(msgspec.json.encode(note), np.uint8)
     with files.replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, **arrays)
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -17,10 +17,16 @@ class CaptionModel(keras.Model):
     """A functional graph for teacher forcing, whose layers also decode a step at a time.
 
     The graph takes `pooled` [B, D], `tokens` [N, T] and `owners` [N], each caption's image. It
-    returns `logits` [R, V], which predict the real tokens in row order.
+    returns `logits` [R, V], which predict the real tokens in row order, and `embedding` [B, W],
+    which the brand and rating heads read. A weight's name and leading entries keep their meaning
+    when the vocabulary grows.
     """
 
     standardize: Standardize
+
+    def embed(self, features: Tensors) -> tf.Tensor:
+        """Returns the graph's `embedding`, without captions."""
+        raise NotImplementedError
 
     def start(self, features: Tensors) -> tuple[Any, Any]:
         """Returns the context and the first state, each with one row per image.

@@ -1,15 +1,19 @@
 """A model with its config, vocabulary and backbone: what a run directory stores."""
 
+import hashlib
 from collections.abc import Callable
 
 import msgspec
+import numpy as np
 import tensorflow as tf
 
 from tfcap import files, runtime
+from tfcap.backbones import BackboneId
 from tfcap.config import Config, SearchConfig
-from tfcap.decoding.beam_search import beam_search
+from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
 from tfcap.errors import TfcapError
+from tfcap.layers.heads import Heads
 from tfcap.models import arrays
 from tfcap.models.base import CaptionModel, Tensors
 from tfcap.models.show_and_tell import ShowAndTell
@@ -33,7 +37,26 @@ class Captioning:
         self.config, self.vocabulary, self.info = config, vocabulary, info
         architecture = ARCHITECTURES[config.model.architecture]
         self.model: CaptionModel = architecture(config.model, len(vocabulary), info.feature_width)
+        self.heads = Heads(
+            config.model.width, len(vocabulary.brands), info.scales, config.ratings.mode
+        )
         self.backbone: Backbone | None = None
+        # The backbone's weights that this run or an earlier stage has changed.
+        self._tuned: dict[str, np.ndarray] = {}
+
+    @property
+    def writes(self) -> bool:
+        """Whether it has learnt captions, and not only brands or ratings."""
+        return bool(self.vocabulary.words)
+
+    @property
+    def backbone_id(self) -> BackboneId:
+        """Identifies the features that the stored model reads."""
+        digest = hashlib.sha256()
+        for name in sorted(self._tuned):
+            digest.update(self._tuned[name].tobytes())
+        tuning = digest.hexdigest()[:16] if self._tuned else ""
+        return msgspec.structs.replace(self.info.backbone, tuning=tuning)
 
     @classmethod
     def load(
@@ -54,26 +77,41 @@ class Captioning:
                 "Restore the files that were written together."
             )
         loaded = cls(read_config(run.config), vocabulary, info)
+        archive.assign_to(loaded.weights())
+        loaded._tuned = {n: a for n, a in archive.arrays.items() if n.startswith("backbone/")}
         if with_backbone:
             policy = runtime.resolve_precision(precision)
             loaded.attach(
                 Backbone(info.backbone.name, backbone_weights or info.backbone.weights, policy)
             )
-        archive.assign_to(loaded.weights())
         return loaded
+
+    def inherit(self, parent: "Captioning") -> None:
+        """Takes an earlier stage's weights. Those of new words, brands and heads stay fresh."""
+        ours = self.weights()
+        for name, variable in parent.weights().items():
+            if name in ours:
+                value = ours[name].numpy()
+                value[tuple(map(slice, variable.shape))] = variable.numpy()
+                ours[name].assign(value)
+        self._tuned = parent._tuned
 
     def attach(self, backbone: Backbone) -> None:
         """Lets the model read pixels."""
         backbone.require(self.info.backbone)
+        weights = arrays.by_path("backbone", backbone.model.weights)
+        for name, value in self._tuned.items():
+            weights[name].assign(tf.cast(value, weights[name].dtype))
         self.backbone = backbone
         self._encode = tf.function(backbone.__call__, [backbone.pixels_spec], autograph=False)
         if self.config.backbone.tune:
             backbone.unfreeze(self.config.backbone.top_blocks)
 
     def weights(self) -> arrays.Variables:
-        """Returns the model's weights, and those of the backbone that it tunes."""
+        """Returns the weights of the model, its heads, and the backbone's blocks that it tunes."""
         tuned = self.backbone.model.trainable_weights if self.backbone else []
-        return arrays.by_path("model", self.model.weights) | arrays.by_path("backbone", tuned)
+        own = arrays.by_path("model", [*self.model.weights, *self.heads.weights])
+        return own | arrays.by_path("backbone", tuned)
 
     def save_description(self, run: RunDirectory) -> None:
         """Writes all but the weights. run.json comes last, and marks the rest as whole."""
@@ -83,7 +121,11 @@ class Captioning:
         files.write_json(run.info, self.info)
 
     def save_weights(self, run: RunDirectory) -> None:
-        arrays.save(run.weights, self.weights(), _WeightsNote(self.vocabulary.fingerprint()))
+        arrays.save(
+            run.weights,
+            {**self._tuned, **self.weights()},
+            _WeightsNote(self.vocabulary.fingerprint()),
+        )
 
     def search(self, beam_size: int | None = None) -> SearchConfig:
         """Returns the run's search settings, with another beam size if one is given."""
@@ -107,17 +149,39 @@ class Captioning:
         return {"pooled": self.encode(batch)["pooled"]}
 
     def generate(self, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
-        """Returns each image's best `captions` [B, keep] and their `scores` [B, keep]."""
-        context, state = self.model.start(self.features(batch))
-        beams = beam_search(
+        """Returns all that the model says of each image, which `outputs.read` puts into words.
+
+        `captions` and `scores` [B, keep], best first, are empty and 0 if it writes none. With C
+        brands, `named` [B, C] marks those in the best caption, and `confidences` [B, C] is 0 for
+        all but those and the brand head's choice. The ratings are those of `Heads.ratings`.
+        """
+        features = self.features(batch)
+        embedding = self.model.embed(features)
+        beams = self._search(features, search, keep)
+        exists = tf.math.is_finite(beams.scores)
+        captions = tf.where(exists, detokenize(beams.ids, self.vocabulary), "")
+        outputs = {"captions": captions, "scores": beams.scores} | self.heads.ratings(embedding)
+        if classwords := self.vocabulary.classwords:
+            named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1)
+            chances = tf.nn.softmax(self.heads.brand_logits(embedding))
+            chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:]
+            outputs |= {
+                "named": named,
+                "confidences": tf.where(named | chosen, chances[:, 1:], 0.0),
+            }
+        return outputs
+
+    def _search(self, features: Tensors, search: SearchConfig, keep: int) -> Beams:
+        if not self.writes:
+            images = tf.shape(features["pooled"])[0]
+            return Beams(tf.zeros((images, keep, 1), tf.int32), tf.zeros((images, keep)))
+        context, state = self.model.start(features)
+        return beam_search(
             lambda ids, position, state: self.model.step(ids, position, context, state),
             state,
             search,
             keep,
         )
-        exists = tf.math.is_finite(beams.scores)
-        captions = tf.where(exists, detokenize(beams.ids, self.vocabulary), "")
-        return {"captions": captions, "scores": beams.scores}
 
     def generator(self, search: SearchConfig, keep: int = 1) -> Callable[[Tensors], Tensors]:
         """Returns `generate` as a graph function of a batch, traced once for any batch size."""

@@ -28,7 +28,8 @@ class ShowAndTell(CaptionModel):
         inputs = graph_inputs(feature_width)
         tokens = inputs["tokens"]
         features = layers.Dropout(config.feature_dropout)(standardize(inputs["pooled"]))
-        image = PerCaption()(project(features), inputs["owners"])
+        embedding = project(features)
+        image = PerCaption()(embedding, inputs["owners"])
 
         def with_image(steps: keras.KerasTensor) -> keras.KerasTensor:
             if config.image_at_every_step:
@@ -38,13 +39,16 @@ class ShowAndTell(CaptionModel):
         first = layers.Dropout(config.dropout)(image)
         hidden = lstm(first, with_image(words(Previous()(tokens))), tokens)
         logits = words(with_image(hidden), reverse=True)
-        super().__init__(inputs, {"logits": logits}, name="show_and_tell")
+        super().__init__(inputs, {"logits": logits, "embedding": embedding}, name="show_and_tell")
 
         self.standardize, self._project, self._words, self._lstm = standardize, project, words, lstm
         self._every_step = config.image_at_every_step
 
+    def embed(self, features: Tensors) -> tf.Tensor:
+        return self._project(self.standardize(features["pooled"]))
+
     def start(self, features: Tensors) -> tuple[tf.Tensor, State]:
-        image = self._project(self.standardize(features["pooled"]))
+        image = self.embed(features)
         return image, self._lstm.start(image)
 
     def step(

@@ -38,7 +38,9 @@ class Plan:
     refused: dict[str, str]
 
 
-def make_plan(examples: Iterable[Example], only_split: Split | None) -> Plan:
+def make_plan(
+    examples: Iterable[Example], only_split: Split | None, default_brand: str | None
+) -> Plan:
     """Hashes every image, and places it in one split."""
     plan = Plan({split: [] for split in SPLITS}, collections.defaultdict(list), {})
     for example in progress.bar(examples, "Checking", "photo"):
@@ -51,7 +53,8 @@ def make_plan(examples: Iterable[Example], only_split: Split | None) -> Plan:
             plan.refused[str(example.image)] = str(error)
             continue
         split = only_split or example.split or _split_by_content(content)
-        plan.splits[split].append(Item(msgspec.structs.replace(example, split=split), content))
+        placed = msgspec.structs.replace(example, split=split, brand=example.brand or default_brand)
+        plan.splits[split].append(Item(placed, content))
 
     # A photo that is also held out would flatter the scores, so only its last split keeps it.
     held_out: set[int] = set()

@@ -11,12 +11,14 @@ import tqdm
 from tfcap import files, progress, runtime
 from tfcap.errors import TfcapError, some
 from tfcap.example import Example, Split
+from tfcap.models.captioning import Captioning
 from tfcap.preparation import shards
 from tfcap.preparation.plan import Item, Plan, make_plan
 from tfcap.readers.annotations import Annotations
 from tfcap.readers.images import UnreadableImageError
 from tfcap.records import manifest
 from tfcap.records.manifest import Features, Manifest, Records, SplitContents
+from tfcap.run_directory import RunDirectory
 from tfcap.vision.backbone import Backbone
 
 _SHARD_SIZE = 256
@@ -35,6 +37,8 @@ class Options:
     precision: str = "auto"
     split: Split | None = None
     reuse: Sequence[Path] = ()
+    default_brand: str | None = None
+    model: RunDirectory | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +74,11 @@ class Summary:
 
 def prepare(annotations: Annotations, output: Path, options: Options) -> Summary:
     """Writes records to `output`. Any that are there stay whole until the new ones are."""
-    plan = make_plan(annotations.examples, options.split)
+    if options.model:
+        own = options.model.read_info().backbone
+        weights = options.backbone_weights or own.weights or None
+        options = dataclasses.replace(options, backbone=own.name, backbone_weights=weights)
+    plan = make_plan(annotations.examples, options.split, options.default_brand)
     _require_some(plan, any(plan.splits.values()))
     with files.owning(output, "prepare"):
         encoder = _encoder(output, options)
@@ -109,7 +117,12 @@ def _encoder(output: Path, options: Options) -> shards.ImageEncoder | shards.Fea
         return shards.ImageEncoder()
     precision = runtime.resolve_precision(options.precision)
     backbone = Backbone(options.backbone, options.backbone_weights, precision)
-    features = Features(backbone.id, precision, min(options.grid, backbone.grid), backbone.width)
+    id = backbone.id
+    if options.model:
+        captioning = Captioning.load(options.model, with_backbone=False)
+        captioning.attach(backbone)
+        id = captioning.backbone_id
+    features = Features(id, precision, min(options.grid, backbone.grid), backbone.width)
     return shards.FeatureEncoder(backbone, features, [output, *options.reuse])
 
 

@@ -46,7 +46,7 @@ class FeatureEncoder:
         id = features.backbone
         # The tag stands in each file's name, so that only features of the same kind are reused.
         self.tag = _digest(
-            [msgspec.json.encode((id.fingerprint, features.precision, features.grid))]
+            [msgspec.json.encode((id.fingerprint + id.tuning, features.precision, features.grid))]
         )
         shards = (shard for folder in folders for shard in folder.glob(f"*-{self.tag}-*.tfrecord"))
         self._cache = FeatureCache(sorted(shards))

@@ -21,11 +21,10 @@ Tree = dict[str, Any]
 def read_config(source: str | Path, overrides: Sequence[str] = ()) -> Config:
     """Returns the preset or file `source`, on top of what it `extends`, under `key=value`s."""
     tree = _read(str(source), Path(), ())
-    config = _convert(tree, str(source))
     for override in overrides:
         tree = _merge(tree, _parse_override(override))
-        config = _convert(tree, f"--set={override}")
-    return config
+    # Checked together, since a scale's two ends come as two overrides.
+    return _convert(tree, "--set")
 
 
 def differences(old: Config, new: Config) -> list[str]:
@@ -49,10 +48,10 @@ def _read(source: str, folder: Path, children: tuple[Path, ...]) -> Tree:
     except tomllib.TOMLDecodeError as error:
         raise TfcapError(f"{path} is not valid TOML: {error}.") from None
     parent = tree.pop("extends", None)
+    if parent is not None:
+        tree = _merge(_read(str(parent), path.parent, (*children, path.resolve())), tree)
     _convert(tree, str(path))
-    if parent is None:
-        return tree
-    return _merge(_read(str(parent), path.parent, (*children, path.resolve())), tree)
+    return tree
 
 
 def _parse_override(override: str) -> Tree:

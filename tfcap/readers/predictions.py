@@ -3,24 +3,36 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 
 from tfcap.errors import TfcapError, some
 from tfcap.example import Example
+from tfcap.outputs import FoundBrand, Output, Rating
 from tfcap.readers.coco import captions_by_id
 from tfcap.readers.ids import check_distinct, identity, locate
 from tfcap.readers.rows import Row
 from tfcap.readers.tables import Table, from_json, read_table
 from tfcap.readers.text import parse_json, read_text
 
+T = TypeVar("T")
+
 _KEYS = ("image_id", "image")
-_COLUMNS = (*_KEYS, "caption", "error")
+_COLUMNS = (*_KEYS, "caption", "error", "beams", "brands", "ratings")
 
 
 def read_predictions(path: Path) -> dict[str, str]:
-    """Returns captions by id or image path, in file order.
+    """Returns the captions of `read_outputs`."""
+    return {key: output.caption for key, output in read_outputs(path).items()}
+
+
+def read_outputs(path: Path) -> dict[str, Output]:
+    """Returns predictions by id or image path, in file order.
 
     The file is COCO results JSON, a JSON object of captions by id, or a table with `image_id` or
-    `image`, and `caption`. A row with an `error` counts as an empty caption.
+    `image`, and `caption`. A row with an `error` counts as an empty caption. A row may also have
+    `beams`, `brands` and `ratings`, as tfcap writes them.
     """
     if path.suffix.lower() != ".json":
         return _from_table(read_table(path, _COLUMNS))
@@ -33,12 +45,12 @@ def read_predictions(path: Path) -> dict[str, str]:
             f"{path} does not have exactly one caption for {some(wrong)}. "
             "Keep one for each, or check that these are not the references."
         )
-    return {id_: texts[0] for id_, texts in captions.items()}
+    return {id_: Output(texts[0]) for id_, texts in captions.items()}
 
 
 def match(
-    predictions: Mapping[str, str], examples: Sequence[Example], *, allow_missing: bool = False
-) -> list[tuple[Example, str]]:
+    predictions: Mapping[str, T], examples: Sequence[Example], *, allow_missing: bool = False
+) -> list[tuple[Example, T]]:
     """Pairs each predicted caption with its example, in the examples' order.
 
     A key is an id, or else a path or file name that fits one image best. Every split that has a
@@ -46,7 +58,7 @@ def match(
 
     Args:
         predictions: Captions by key.
-        examples: The references. Those without captions need no prediction, and neither do
+        examples: The references. Those with nothing to score need no prediction, and neither do
             captions without an image in a data set that has images.
         allow_missing: Leave out examples that lack a prediction, instead of refusing.
     """
@@ -60,7 +72,7 @@ def match(
         for example in examples
         if example.id not in keys
         and (example.split in splits or not keys)
-        and example.captions
+        and (example.captions or example.brand or example.votes)
         and (example.image or not has_images)
     ]
     problems = []
@@ -79,7 +91,7 @@ def match(
     return [(example, predictions[keys[example.id]]) for example in examples if example.id in keys]
 
 
-def _from_table(table: Table) -> dict[str, str]:
+def _from_table(table: Table) -> dict[str, Output]:
     key = next((column for column in _KEYS if column in table.columns), None)
     if key is None or "caption" not in table.columns:
         raise TfcapError(
@@ -91,14 +103,32 @@ def _from_table(table: Table) -> dict[str, str]:
     return dict(pairs)
 
 
-def _prediction(row: Row, key: str) -> tuple[str, str]:
+def _prediction(row: Row, key: str) -> tuple[str, Output]:
     if not (id_ := row.key(key)):
         raise row.error(f"'{key}' is empty. Say which image the caption is for.")
     if row.text("error"):
-        return id_, ""
+        return id_, Output("")
     if "caption" not in row.cells:
         raise row.error(f"there is no 'caption' for {id_}. Add one, even if it is empty.")
-    return id_, row.text("caption")
+    return id_, Output(
+        row.text("caption"),
+        beams=_structured(row, "beams", tuple[str, ...]) or (),
+        brands=_structured(row, "brands", tuple[FoundBrand, ...]) or (),
+        ratings=_structured(row, "ratings", dict[str, Rating]) or {},
+    )
+
+
+def _structured(row: Row, column: str, schema: type[T]) -> T | None:
+    value = row.cells.get(column)
+    if not value:
+        return None
+    try:
+        text = value if isinstance(value, str) else msgspec.json.encode(value)
+        return msgspec.json.decode(text, type=schema)
+    except msgspec.DecodeError as error:
+        raise row.error(
+            f"'{column}' is not as tfcap writes it ({error}). Mend or rename the column."
+        ) from None
 
 
 def _resolve(

@@ -3,17 +3,48 @@
 import contextlib
 from collections.abc import Iterator
 
+import msgspec
 import tensorflow as tf
 
 from tfcap.errors import TfcapError
 from tfcap.example import Example, Split
 from tfcap.records import codec
-from tfcap.records.manifest import Records
+from tfcap.records.manifest import Records, SplitContents
+
+_POOLED: tuple[Split, ...] = ("train", "val")
 
 
 def serialized(records: Records, split: Split) -> tf.data.Dataset:
-    shards = [str(shard) for shard in records.shards(split)]
-    return tf.data.TFRecordDataset(tf.constant(shards, tf.string))
+    shards = tf.constant([str(shard) for shard in records.shards(split)], tf.string)
+    stored = tf.data.TFRecordDataset(shards)
+    return in_fold(stored, records.fold, split)
+
+
+def in_fold(stored: tf.data.Dataset, fold: tuple[int, int] | None, split: Split) -> tf.data.Dataset:
+    """Keeps the records that `fold` puts in `split`."""
+    if fold is None or split == "test":
+        return stored
+    index, count = fold
+
+    def belongs(record: tf.Tensor) -> tf.Tensor:
+        # The hash's last digit has already decided between the stored splits.
+        held_out = codec.parse_keys(record)["content"] // 10 % count == index
+        return held_out if split == "val" else ~held_out
+
+    return stored.filter(belongs)
+
+
+def fold(records: Records, index: int, count: int) -> Records:
+    """Returns the records with train and val pooled, and one of `count` folds as the new val."""
+    shards = [*records.contents("train").shards, *records.contents("val").shards]
+    splits = records.manifest.splits | {split: SplitContents(shards) for split in _POOLED}
+    manifest = msgspec.structs.replace(records.manifest, splits=splits)
+    folded = Records(records.folder, manifest, (index, count))
+    for split in _POOLED:
+        for example in examples(folded, split):
+            splits[split].images += 1
+            splits[split].captions += len(example.captions)
+    return folded
 
 
 def examples(records: Records, split: Split) -> Iterator[Example]:

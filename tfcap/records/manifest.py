@@ -61,10 +61,15 @@ class Manifest(msgspec.Struct, frozen=True):
 
 @dataclasses.dataclass(frozen=True)
 class Records:
-    """A prepared data set."""
+    """A prepared data set.
+
+    Attributes:
+        fold: For cross-validation, which fold is the val split, and of how many.
+    """
 
     folder: Path
     manifest: Manifest
+    fold: tuple[int, int] | None = None
 
     @classmethod
     def open(cls, folder: files.PathLike) -> "Records":
@@ -91,8 +96,8 @@ class Records:
         """Refuses cached features that `backbone` did not compute."""
         features = self.manifest.features
         if features and not features.backbone.same_as(backbone):
+            cure = "--model naming the run" if backbone.tuning else f"--backbone={backbone.name}"
             raise TfcapError(
                 f"{self.folder} holds features of {features.backbone}, and the model reads "
-                f"{backbone}. Prepare the data again in a new folder with --backbone="
-                f"{backbone.name} and the same weights, or with --store=images."
+                f"{backbone}. Prepare the data in a new folder with {cure}, or --store=images."
             )

@@ -1,13 +1,16 @@
-"""A closed vocabulary of words, which remembers how its captions spell them."""
+"""A closed vocabulary of words and brands, which remembers how they are spelt."""
 
-import collections
 import functools
 import hashlib
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import ClassVar
 
 import msgspec
 import regex
+
+from tfcap.text.brands import Brand, BrandFinder
 
 PAD, START, END, UNKNOWN = range(4)
 _RESERVED = ("<pad>", "<start>", "<end>", "<unknown>")
@@ -36,52 +39,87 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     Attributes:
         tokens: By id, in their usual spelling. Case makes no other token.
         ending: What closes a sentence: a full stop if most captions have one.
+        brands: Each is one token, its classword, however it is written.
+        classwords: The id of each brand.
     """
 
-    tokens: tuple[str, ...]
-    ending: str
+    # Stands for a brand in the captions that words are counted in. It makes no token.
+    GAP: ClassVar[str] = " \ufffc "
 
-    @classmethod
-    def build(cls, captions: Iterable[str], min_count: int, max_words: int) -> "Vocabulary":
-        """Keeps the `max_words` commonest of the words seen `min_count` times."""
-        spellings: dict[str, collections.Counter[str]] = collections.defaultdict(
-            collections.Counter
-        )
-        counts: collections.Counter[str] = collections.Counter()
+    tokens: tuple[str, ...] = _RESERVED
+    ending: str = ""
+    brands: tuple[Brand, ...] = ()
+    classwords: tuple[int, ...] = ()
+
+    def grown(
+        self, captions: Iterable[str], brands: Sequence[Brand], min_count: int, max_words: int
+    ) -> "Vocabulary":
+        """Adds the commonest words seen `min_count` times, and new brands. No id changes.
+
+        Args:
+            captions: With `GAP` in place of each brand.
+            brands: Those that it has, in order, and then any others.
+            min_count: For a new word.
+            max_words: For old and new words together.
+        """
+        spellings: dict[str, Counter[str]] = defaultdict(Counter)
+        counts: Counter[str] = Counter()
         stops = 0
         for caption in captions:
             stops += 1 if caption.rstrip().endswith(".") else -1
-            for position, token in enumerate(split(caption)):
+            for position, token in enumerate(split(caption), caption.startswith(self.GAP)):
                 counts[token.lower()] += 1
                 # A capital at the start of a sentence says little about the word.
                 spellings[token.lower()][token] += 1000 if position else 1
-        kept = sorted(
-            (key for key in counts if counts[key] >= min_count), key=lambda k: (-counts[k], k)
+        fresh = [
+            key for key, count in counts.items() if count >= min_count and key not in self._ids
+        ]
+        fresh.sort(key=lambda key: (-counts[key], key))
+        room = max(0, max_words - len(self.words))
+        tokens = (*self.tokens, *(spellings[key].most_common(1)[0][0] for key in fresh[:room]))
+        names = [brand.name for brand in brands[len(self.brands) :]]
+        return Vocabulary(
+            tokens=(*tokens, *names),
+            ending="." * (stops > 0) if counts else self.ending,
+            brands=tuple(brands),
+            classwords=(*self.classwords, *range(len(tokens), len(tokens) + len(names))),
         )
-        words = (spellings[key].most_common(1)[0][0] for key in kept[:max_words])
-        return cls((*_RESERVED, *words), "." if stops > 0 else "")
 
     def __len__(self) -> int:
         return len(self.tokens)
 
-    @property
-    def words(self) -> tuple[str, ...]:
-        return self.tokens[len(_RESERVED) :]
+    @functools.cached_property
+    def finder(self) -> BrandFinder:
+        return BrandFinder(self.brands)
 
     @functools.cached_property
     def _ids(self) -> dict[str, int]:
-        return {token.lower(): id for id, token in enumerate(self.tokens)}
+        """Of the ordinary words. A classword may be spelt like one."""
+        special = {*range(len(_RESERVED)), *self.classwords}
+        return {token.lower(): id for id, token in enumerate(self.tokens) if id not in special}
 
-    def encode(self, caption: str) -> list[int]:
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.tokens[id] for id in self._ids.values())
+
+    def encode(self, caption: str, with_brands: bool = True) -> list[int]:
         """Returns the ids to be predicted: the caption's tokens, then `END`."""
-        return [*(self._ids.get(token.lower(), UNKNOWN) for token in split(caption)), END]
+        ids = []
+        for part in self.finder.split(caption) if with_brands else [caption]:
+            if isinstance(part, int):
+                ids.append(self.classwords[part])
+            else:
+                ids += [self._ids.get(token.lower(), UNKNOWN) for token in split(part)]
+        return [*ids, END]
 
     def pieces(self) -> tuple[list[str], list[str]]:
         """Returns, by id, the text that a token adds: as a sentence's first, and later on."""
-        silent = [""] * len(_RESERVED)
-        first = [word[0].title() + word[1:] if word.islower() else word for word in self.words]
-        later = [word if word.lower() in _JOINS_PREVIOUS else f" {word}" for word in self.words]
-        return silent + first, silent + later
+        first = ["" if id < len(_RESERVED) else token for id, token in enumerate(self.tokens)]
+        later = [text if text.lower() in ("", *_JOINS_PREVIOUS) else f" {text}" for text in first]
+        for id in self._ids.values():  # Not the classwords: "adidas" keeps its spelling.
+            if first[id].islower():
+                first[id] = first[id][0].title() + first[id][1:]
+        return first, later
 
     def fingerprint(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self.tokens)).hexdigest()[:16]

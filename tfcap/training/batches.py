@@ -13,12 +13,13 @@ from tfcap.config import Config
 from tfcap.models import inputs
 from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
-from tfcap.records import codec
-from tfcap.text.vocabulary import PAD
+from tfcap.records import codec, dataset
 from tfcap.training.data import TrainingData
+from tfcap.training.targets import with_targets
 from tfcap.vision import pixels
 
 _SHUFFLE_BYTES = 200 * 2**20
+_MOST_OPEN_FILES = 200
 # The longest captions of the images in one bucket differ by at most this factor.
 _BUCKET_GROWTH = 1.3
 
@@ -34,7 +35,7 @@ def epoch_batches(
     """Returns the epoch's batches after the first `skip`."""
     config = captioning.config
     order = random.Random(f"{config.train.seed}/{epoch}")
-    shards = [shard for records in data.sets for shard in records.shards("train")]
+    shards = data.shards
     order.shuffle(shards)
     seed = order.getrandbits(31)
     record_bytes = sum(shard.stat().st_size for shard in shards) / data.images
@@ -52,38 +53,20 @@ def epoch_batches(
             batch["pixels"] = _augment(batch["pixels"], tf.stack([seed, index]), config)
         return with_targets(batch, captioning)
 
+    # A shortened epoch draws on all the files, and not just on the first few.
+    at_once = _MOST_OPEN_FILES if data.epoch_images < data.images else 16
+    files = tf.data.Dataset.from_tensor_slices([str(shard) for shard in shards])
+    stored = files.interleave(tf.data.TFRecordDataset, cycle_length=at_once)
     return (
-        tf.data.Dataset.from_tensor_slices([str(shard) for shard in shards])
-        .interleave(tf.data.TFRecordDataset, cycle_length=16)
+        dataset.in_fold(stored, data.sets[0].fold, "train")
         .shuffle(int(np.clip(_SHUFFLE_BYTES / record_bytes, 64, 8192)), seed)
+        .take(data.epoch_images)
         .group_by_window(bucket, lambda _, window: window.batch(size), size)
         .enumerate()
         .skip(skip)
         .map(load, num_parallel_calls=2)
         .prefetch(2)
     )
-
-
-def with_targets(batch: Tensors, captioning: Captioning) -> Tensors:
-    """Adds `tokens` [N, T] and `owners` [N]. Records hold text, so they suit any vocabulary."""
-    vocabulary, limit = captioning.vocabulary, captioning.config.text.max_tokens
-
-    def encode(annotations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = [
-            (owner, vocabulary.encode(caption)[: limit + 1])
-            for owner, example in enumerate(map(codec.example_of, annotations))
-            for caption in example.captions
-        ] or [(0, [PAD])]  # A row of padding counts for nothing, and spares layers an empty batch.
-        tokens = np.full((len(rows), max(len(ids) for _, ids in rows)), PAD, np.int32)
-        for row, (_, ids) in zip(tokens, rows, strict=True):
-            row[: len(ids)] = ids
-        return tokens, np.array([owner for owner, _ in rows], np.int32)
-
-    tokens, owners = tf.numpy_function(encode, [batch["annotations"]], [tf.int32] * 2, False)
-    return batch | {
-        "tokens": tf.ensure_shape(tokens, (None, None)),
-        "owners": tf.ensure_shape(owners, (None,)),
-    }
 
 
 def _augment(images: tf.Tensor, seed: tf.Tensor, config: Config) -> tf.Tensor:

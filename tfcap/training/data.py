@@ -2,22 +2,38 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import msgspec
 
 from tfcap.config import Config
 from tfcap.errors import TfcapError
+from tfcap.example import Example, Split
 from tfcap.records import dataset
 from tfcap.records.manifest import Manifest, Records
-from tfcap.run_directory import DataSource
+from tfcap.run_directory import Source
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainingData:
-    """One or more data sets, all stored alike."""
+    """One or more data sets, all stored alike, and how often each comes round in an epoch."""
 
     sets: tuple[Records, ...]
+    repeats: tuple[int, ...]
+    epoch_limit: int = 0
+
+    @classmethod
+    def of(cls, sets: Sequence[Records], config: Config) -> "TrainingData":
+        repeats = config.train.repeats or (1,) * len(sets)
+        if len(repeats) != len(sets):
+            raise TfcapError(
+                f"train.repeats has {len(repeats)} numbers for {len(sets)} data sets. "
+                "Give one for each --data, in their order."
+            )
+        data = cls(tuple(sets), repeats, config.train.epoch_images)
+        data._check(config)
+        return data
 
     @property
     def manifest(self) -> Manifest:
@@ -26,28 +42,43 @@ class TrainingData:
 
     @property
     def images(self) -> int:
-        """In one epoch."""
-        return sum(records.contents("train").images for records in self.sets)
+        """With repeats."""
+        return sum(records.contents("train").images for records in self._repeated)
 
     @property
     def captions(self) -> int:
-        """In one epoch."""
-        return sum(records.contents("train").captions for records in self.sets)
+        """With repeats."""
+        return sum(records.contents("train").captions for records in self._repeated)
 
-    def texts(self) -> Iterator[str]:
+    @property
+    def epoch_images(self) -> int:
+        return min(self.images, self.epoch_limit or self.images)
+
+    @property
+    def shards(self) -> list[Path]:
+        """With repeats."""
+        return [shard for records in self._repeated for shard in records.shards("train")]
+
+    @property
+    def _repeated(self) -> list[Records]:
+        return [
+            one for one, times in zip(self.sets, self.repeats, strict=True) for _ in range(times)
+        ]
+
+    def examples(self, split: Split) -> Iterator[Example]:
+        """Without repeats."""
         for records in self.sets:
-            for example in dataset.examples(records, "train"):
-                yield from example.captions
+            yield from dataset.examples(records, split)
 
-    def sources(self) -> list[DataSource]:
+    def sources(self) -> list[Source]:
         # A record file is named by its contents, so the list of files identifies the data.
         splits = (msgspec.json.encode(records.manifest.splits) for records in self.sets)
         return [
-            DataSource(str(records.folder), hashlib.sha256(text).hexdigest()[:16])
+            Source(str(records.folder), hashlib.sha256(text).hexdigest()[:16])
             for records, text in zip(self.sets, splits, strict=True)
         ]
 
-    def check(self, config: Config) -> None:
+    def _check(self, config: Config) -> None:
         """Refuses records that the run could not use."""
         first = self.sets[0]
         for records in self.sets:
@@ -71,8 +102,8 @@ class TrainingData:
                 )
             if self.manifest.features:
                 records.require(self.manifest.features.backbone)
-        if not self.captions:
+        if not self.images:
             raise TfcapError(
-                f"{first.folder} has no captions in its train split. Mark some rows of the "
+                f"{first.folder} has no images in its train split. Mark some rows of the "
                 "annotations as `train`, and prepare them again."
             )

@@ -13,6 +13,7 @@ from tfcap.config import OptimizerConfig
 from tfcap.models import arrays
 from tfcap.models.base import CaptionModel, Tensors
 from tfcap.models.captioning import Captioning
+from tfcap.training.objective import Objective, objective
 
 
 def rate_factor(config: OptimizerConfig, epoch: float, epochs: int) -> float:
@@ -42,12 +43,13 @@ class Learner:
         """`policy` is the Keras dtype policy of the steps. Validation stays in float32."""
         self._policy = policy
         self._captioning, config = captioning, captioning.config
-        parts = {"model": (captioning.model, config.optimizer.learning_rate)}
-        if captioning.backbone and captioning.backbone.model.trainable_weights:
-            parts["backbone"] = (captioning.backbone.model, config.backbone.learning_rate)
+        self.weights: dict[str, float] = {}  # Of the losses, once a graph has been traced.
+        own = [*captioning.model.trainable_weights, *captioning.heads.trainable_weights]
+        parts = {"model": (own, config.optimizer.learning_rate)}
+        if captioning.backbone and (tuned := captioning.backbone.model.trainable_weights):
+            parts["backbone"] = (tuned, config.backbone.learning_rate)
         self._groups = {
-            name: _group(config.optimizer, part.trainable_weights, rate)
-            for name, (part, rate) in parts.items()
+            name: _group(config.optimizer, part, rate) for name, (part, rate) in parts.items()
         }
         self.step = tf.function(self._step, [batch_spec, tf.TensorSpec(())], autograph=False)
         self.measure = tf.function(self._measure, reduce_retracing=True, autograph=False)
@@ -62,22 +64,20 @@ class Learner:
         seeds = [variable for variable in model.variables if id(variable) not in weights]
         return named | {f"dropout/{index}": seed for index, seed in enumerate(seeds)}
 
-    def _measure(self, batch: Tensors) -> dict[str, losses.Loss]:
-        return self._losses(batch, training=False)
+    def _objective(self, batch: Tensors, training: bool) -> Objective:
+        result = objective(self._captioning, batch, training)
+        self.weights = result.weights
+        return result
 
-    def _losses(self, batch: Tensors, training: bool) -> dict[str, losses.Loss]:
-        captioning = self._captioning
-        inputs = captioning.features(batch) | {name: batch[name] for name in ("tokens", "owners")}
-        outputs = captioning.model(inputs, training=training)
-        smoothing = captioning.config.loss.label_smoothing
-        return {"caption": losses.caption_loss(outputs["logits"], batch["tokens"], smoothing)}
+    def _measure(self, batch: Tensors) -> dict[str, losses.Loss]:
+        return self._objective(batch, training=False).losses
 
     def _step(self, batch: Tensors, factor: tf.Tensor) -> tuple[dict[str, losses.Loss], tf.Tensor]:
         """Returns the losses, and the gradient's norm. If that is not finite, nothing changed."""
         weights = [group.weights for group in self._groups.values()]
         with tf.GradientTape() as tape, _computing_in(self._captioning.model, self._policy):
-            named = self._losses(batch, training=True)
-            total = tf.add_n([loss.mean for loss in named.values()])
+            result = self._objective(batch, training=True)
+            total = result.total
         gradients = tape.gradient(total, weights)
         # Dense, because the norm of an embedding's sparse gradient counts a repeated word wrongly.
         dense = [tf.convert_to_tensor(gradient) for gradient in tf.nest.flatten(gradients)]
@@ -90,7 +90,7 @@ class Learner:
                 group.optimizer.apply(part, group.weights)
 
         tf.cond(tf.math.is_finite(norm), update, lambda: None)
-        return named, norm
+        return result.losses, norm
 
 
 @contextlib.contextmanager

@@ -1,71 +1,107 @@
-"""Making a new run's model, or checking that a run can be resumed."""
+"""Making a run's first model, or checking that a run can be resumed."""
 
+import dataclasses
+import hashlib
 import platform
+from collections.abc import Sequence
 
 import keras
+import msgspec
 import numpy as np
 import tensorflow as tf
 
 from tfcap import files, runtime
+from tfcap.backbones import BackboneId
 from tfcap.config import Config
 from tfcap.errors import TfcapError, some
 from tfcap.evaluation.predict import in_order
 from tfcap.models.captioning import Captioning
 from tfcap.readers.configs import differences, read_config
-from tfcap.run_directory import FORMAT_VERSION, RunDirectory, RunInfo
+from tfcap.run_directory import FORMAT_VERSION, RunDirectory, RunInfo, Source
+from tfcap.text.brands import Brand
 from tfcap.text.vocabulary import Vocabulary
+from tfcap.training import survey
 from tfcap.training.data import TrainingData
 from tfcap.version import __version__
 from tfcap.vision.backbone import Backbone
 
 # How many images the features' mean and deviation are taken from.
 _CACHED_SAMPLE, _IMAGE_SAMPLE = 4096, 512
+# What may differ from the run that training starts from. The rest decides what a weight means.
+_FREE_SETTINGS = ("dropout", "feature_dropout", "init_scale", "standardize")
 
 
-def check_resumable(run: RunDirectory, config: Config, data: TrainingData) -> None:
-    """Refuses to go on with a run under other settings or data than it began with."""
-    sources = run.read_info().data
-    changes = differences(read_config(run.config), config)
-    if [one.fingerprint for one in sources] != [one.fingerprint for one in data.sources()]:
-        changes.append(f"its records, in {some([one.folder for one in sources])}, were others")
-    if changes:
-        raise TfcapError(
-            f"{run.path} holds a different run: {some(changes)}. "
-            "Repeat the first command to resume it, or choose a new --run_dir."
-        )
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """The fields are `tfcap train`'s flags."""
+
+    init_from: RunDirectory | None = None
+    brands: Sequence[Brand] = ()
+    backbone_weights: str | None = None
+    precision: str = "auto"
+
+    @property
+    def learning_policy(self) -> str:
+        """Weights that learn stay in float32, since small updates would vanish in bfloat16."""
+        fast = runtime.resolve_precision(self.precision) == "bfloat16"
+        return "mixed_bfloat16" if fast else "float32"
+
+    def parent(self) -> Source | None:
+        if self.init_from is None:
+            return None
+        digest = hashlib.sha256(self.init_from.weights.read_bytes()).hexdigest()
+        return Source(str(self.init_from.path), digest[:16])
 
 
 def initial_model(
-    run: RunDirectory,
-    config: Config,
-    data: TrainingData,
-    backbone_weights: str | None,
-    precision: str,
+    run: RunDirectory, config: Config, data: TrainingData, options: Options
 ) -> Captioning:
     """Returns the model as it is before the first step, and describes it in a new `run`."""
-    features, backbone = data.manifest.features, None
-    if features:
-        backbone_id, width = features.backbone, features.width
-    else:
-        backbone = _backbone(config, data, backbone_weights, precision)
-        backbone_id, width = backbone.id, backbone.width
     if resumed := run.info.exists():
+        _check_resumable(run, config, data, options)
+    parent = options.init_from and Captioning.load(options.init_from, with_backbone=False)
+    if features := data.manifest.features:
+        backbone, backbone_id, width = None, features.backbone, features.width
+    else:
+        backbone = _backbone(config, data, options, parent.info.backbone if parent else None)
+        backbone_id, width = backbone.id, backbone.width
+    if parent:
+        _check_parent(parent, config, data)
+    elif backbone_id.tuning:
+        raise TfcapError(
+            f"{data.sets[0].folder} holds the features of a backbone that a run has tuned. "
+            "Name that run with --init_from."
+        )
+
+    if resumed:
         info, vocabulary = run.read_info(), files.read_json(run.vocabulary, Vocabulary)
     else:
-        info = RunInfo(FORMAT_VERSION, backbone_id, width, data.sources(), _versions())
-        vocabulary = _vocabulary(config, data)
+        info = RunInfo(
+            format_version=FORMAT_VERSION,
+            backbone=backbone_id.pretrained,
+            feature_width=width,
+            data=data.sources(),
+            versions=_versions(),
+            scales=survey.rating_scales(config, data, parent.info.scales if parent else {}),
+            parent=options.parent(),
+            listed_brands=_fingerprint(options.brands),
+        )
+        before = parent.vocabulary if parent else Vocabulary()
+        vocabulary = survey.vocabulary(config, data, options.brands, before)
+        if not ((data.captions and config.loss.caption) or vocabulary.brands or info.scales):
+            raise TfcapError(
+                f"The train split of {data.sets[0].folder} has no captions, brands or votes that "
+                "this config learns. Mark some rows as `train`, and prepare them again."
+            )
     keras.utils.set_random_seed(config.train.seed)
     captioning = Captioning(config, vocabulary, info)
+    if parent:
+        captioning.inherit(parent)
     if backbone:
         captioning.attach(backbone)
     if not resumed:
         captioning.save_description(run)
     return captioning
-
-
-def learning_policy(precision: str) -> str:
-    """Weights that learn stay in float32, since small updates would vanish in bfloat16."""
-    return "mixed_bfloat16" if runtime.resolve_precision(precision) == "bfloat16" else "float32"
 
 
 def standardize(captioning: Captioning, data: TrainingData) -> None:
@@ -79,22 +115,52 @@ def standardize(captioning: Captioning, data: TrainingData) -> None:
     captioning.model.standardize.adapt(np.concatenate(sample))
 
 
-def _backbone(config: Config, data: TrainingData, weights: str | None, precision: str) -> Backbone:
-    name = config.backbone.name or data.manifest.backbone
-    if name == data.manifest.backbone:
-        weights = weights or data.manifest.weights
-    policy = learning_policy if config.backbone.tune else runtime.resolve_precision
-    return Backbone(name, weights, policy(precision))
+def _check_resumable(
+    run: RunDirectory, config: Config, data: TrainingData, options: Options
+) -> None:
+    def contents(*sources: Source | None) -> list[str]:
+        return [source.fingerprint for source in sources if source]
 
-
-def _vocabulary(config: Config, data: TrainingData) -> Vocabulary:
-    vocabulary = Vocabulary.build(data.texts(), config.text.min_count, config.text.max_words)
-    if not vocabulary.words:
+    info = run.read_info()
+    changes = differences(read_config(run.config), config)
+    if contents(*info.data) != contents(*data.sources()):
+        changes.append(f"its records, in {some([one.folder for one in info.data])}, were others")
+    if contents(info.parent) != contents(options.parent()):
+        changes.append("it started from other weights")
+    if info.listed_brands != _fingerprint(options.brands):
+        changes.append("its --brands were others")
+    if changes:
         raise TfcapError(
-            f"No word occurs {config.text.min_count} times in the {data.captions:,} training "
-            "captions. Add captions, or use --set=text.min_count=1."
+            f"{run.path} holds a different run: {some(changes)}. "
+            "Repeat the first command to resume it, or choose a new --run_dir."
         )
-    return vocabulary
+
+
+def _check_parent(parent: Captioning, config: Config, data: TrainingData) -> None:
+    for records in data.sets:
+        records.require(parent.backbone_id)
+    free = {name: getattr(config.model, name) for name in _FREE_SETTINGS}
+    before = Config(msgspec.structs.replace(parent.config.model, **free))
+    if changes := differences(before, Config(config.model)):
+        raise TfcapError(
+            f"The model of --init_from has another shape: {some(changes)}. Use its settings."
+        )
+
+
+def _backbone(
+    config: Config, data: TrainingData, options: Options, before: BackboneId | None
+) -> Backbone:
+    usual, weights = (
+        (before.name, before.weights) if before else (data.manifest.backbone, data.manifest.weights)
+    )
+    name = config.backbone.name or usual
+    frozen = runtime.resolve_precision(options.precision)
+    policy = options.learning_policy if config.backbone.tune else frozen
+    return Backbone(name, options.backbone_weights or (weights if name == usual else None), policy)
+
+
+def _fingerprint(brands: Sequence[Brand]) -> str:
+    return hashlib.sha256(msgspec.json.encode(brands)).hexdigest()[:16] if brands else ""
 
 
 def _versions() -> dict[str, str]:

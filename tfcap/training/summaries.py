@@ -26,9 +26,12 @@ class Means:
         for name, loss in losses.items():
             self._sums[name] = self._sums.get(name, 0) + np.array(loss, np.float64)
 
-    def result(self) -> dict[str, float]:
-        sums = self._sums.items()
-        return {f"{name}_loss": float(total / count) for name, (total, count) in sums if count}
+    def result(self, weights: Mapping[str, float]) -> dict[str, float]:
+        """Returns each loss that counted anything, and their weighted sum as `total_loss`."""
+        means = {name: float(total / count) for name, (total, count) in self._sums.items() if count}
+        if means:
+            means["total"] = sum(weights[name] * mean for name, mean in means.items())
+        return {f"{name}_loss": mean for name, mean in means.items()}
 
 
 class Summaries:
@@ -47,7 +50,7 @@ class Summaries:
 
     def photos(self, predictions: Sequence[Prediction], step: int) -> None:
         """Shows the validation images that have a preview, each above its caption."""
-        cards = [_card(one.preview, one.captions[0]) for one in predictions if one.preview]
+        cards = [_card(one.preview, one.output.caption) for one in predictions if one.preview]
         if cards:
             rows = [np.hstack(cards[start : start + 4]) for start in range(0, len(cards), 4)]
             whole = [row for row in rows if row.shape == rows[0].shape]

@@ -22,7 +22,7 @@ from tfcap.training.checkpoints import Position, Validation
 from tfcap.training.data import TrainingData
 from tfcap.training.optimization import Learner, rate_factor
 from tfcap.training.summaries import Means, Summaries
-from tfcap.training.validation import Validator
+from tfcap.training.validation import Validator, describe, merit
 
 _log = logging.getLogger(__name__)
 
@@ -31,21 +31,14 @@ _MAX_SKIPPED = 20
 
 
 def train(
-    config: Config,
-    records: Sequence[Records],
-    run_dir: Path,
-    *,
-    backbone_weights: str | None = None,
-    precision: str = "auto",
+    config: Config, records: Sequence[Records], run_dir: Path, options: setup.Options | None = None
 ) -> Validation:
     """Trains into `run_dir`, or goes on with the run there. Returns the best validation."""
-    run, data = RunDirectory(run_dir), TrainingData(tuple(records))
-    data.check(config)
+    run, data = RunDirectory(run_dir), TrainingData.of(records, config)
+    options = options or setup.Options()
     with files.owning(run_dir, "train"), dataset.naming_damage(*records):
-        if run.info.exists():
-            setup.check_resumable(run, config, data)
-        captioning = setup.initial_model(run, config, data, backbone_weights, precision)
-        return _Trainer(run, captioning, data, setup.learning_policy(precision)).run()
+        captioning = setup.initial_model(run, config, data, options)
+        return _Trainer(run, captioning, data, options.learning_policy).run()
 
 
 class _Trainer:
@@ -57,11 +50,11 @@ class _Trainer:
         self._learner = Learner(captioning, epoch_batches(captioning, data, 0).element_spec, policy)
         self._validate = Validator(captioning, self._learner, data)
         restored = checkpoints.restore(run.checkpoints, self._learner.variables())
-        if restored is None and config.model.standardize:
+        if restored is None and config.model.standardize and not captioning.info.parent:
             setup.standardize(captioning, data)
         self._position = restored or Position()
         # Very small data needs more epochs than the config's. It is validated no more often.
-        steps = config.train.epochs * math.ceil(data.images / images_per_batch(config, data))
+        steps = config.train.epochs * math.ceil(data.epoch_images / images_per_batch(config, data))
         self._stride = max(1, math.ceil(config.train.min_steps / steps))
         self._epochs = config.train.epochs * self._stride
         self._saved_at = time.monotonic()
@@ -71,14 +64,21 @@ class _Trainer:
         if position.epoch == self._epochs:
             _log.info("%s has already finished training.", self._run.path)
         else:
-            _log.info(
-                "%s %d epochs: %s images, %s captions, %s words, %s parameters.",
-                f"Resuming at step {position.step:,} of" if position.step else "Training for",
-                self._epochs,
-                *(f"{count:,}" for count in (data.images, data.captions)),
-                f"{len(self._captioning.vocabulary.words):,}",
-                f"{self._captioning.model.count_params():,}",
-            )
+            vocabulary, info = self._captioning.vocabulary, self._captioning.info
+            counts = {
+                "images an epoch": data.epoch_images,
+                "words": len(vocabulary.words),
+                "brands": len(vocabulary.brands),
+                "parameters": sum(
+                    math.prod(one.shape) for one in self._captioning.weights().values()
+                ),
+            }
+            parts = [f"{count:,} {what}" for what, count in counts.items() if count]
+            parts += [
+                f"{name} rated {one.lowest} to {one.highest}" for name, one in info.scales.items()
+            ]
+            doing = f"Resuming at step {position.step:,} of" if position.step else "Training for"
+            _log.info("%s %d epochs: %s.", doing, self._epochs, ", ".join(parts))
             self._train()
         assert position.best
         return position.best
@@ -86,7 +86,7 @@ class _Trainer:
     def _train(self) -> None:
         run, position = self._run, self._position
         summaries = Summaries(run.tensorboard, run.config.read_text("utf-8"), position.step)
-        total = self._epochs * self._data.images
+        total = self._epochs * self._data.epoch_images
         bar = progress.bar(None, "Training", "photo", total, position.images)
         with contextlib.closing(summaries), bar:
             while position.epoch < self._epochs:
@@ -101,7 +101,7 @@ class _Trainer:
         losses, captions, skipped, began = Means(), 0, 0, time.monotonic()
         for batch in epoch_batches(self._captioning, self._data, position.epoch, position.batch):
             images = len(batch["annotations"])
-            epoch = (position.images + images / 2) / self._data.images
+            epoch = (position.images + images / 2) / self._data.epoch_images
             factor = rate_factor(config.optimizer, epoch, self._epochs)
             named, norm = self._learner.step(batch, factor)
             position.batch, position.step = position.batch + 1, position.step + 1
@@ -118,7 +118,7 @@ class _Trainer:
             if not skipped:
                 losses.add(named)
             if position.step % _LOG_STEPS == 0:
-                values = losses.result() | {
+                values = losses.result(self._learner.weights) | {
                     "learning_rate": config.optimizer.learning_rate * factor,
                     "gradient_norm": float(norm),
                     "captions_per_second": captions / (time.monotonic() - began),
@@ -133,9 +133,9 @@ class _Trainer:
         metrics, predictions = self._validate()
         summaries.photos(predictions, position.step)
         summaries.scalars("validation", metrics, position.step)
-        # Without validation captions nothing tells epochs apart, and the latest is kept.
-        before = position.best
-        best = not before or metrics.get("cider", 0) >= before.metrics.get("cider", 0)
+        # Where nothing tells epochs apart, the latest is kept.
+        before, select = position.best, self._config.train.select
+        best = merit(select, metrics) >= (merit(select, before.metrics) if before else -math.inf)
         if best:
             self._captioning.save_weights(self._run)
         seconds = position.seconds + time.monotonic() - self._saved_at
@@ -149,10 +149,3 @@ class _Trainer:
         self._position.seconds += now - self._saved_at
         self._saved_at = now
         checkpoints.save(self._run.checkpoints, self._learner.variables(), self._position)
-
-
-def describe(metrics: dict[str, float]) -> str:
-    """Returns the main validation metrics as one line."""
-    titles = {"cider": "CIDEr", "bleu_4": "BLEU-4", "caption_loss": "loss"}
-    shown = [f"{title} {metrics[key]:.3f}" for key, title in titles.items() if key in metrics]
-    return f"validation {', '.join(shown)}" if shown else "no validation images"

@@ -1,12 +1,24 @@
-"""Measuring a model in training by what it writes."""
+"""Measuring a model in training by what it writes, and choosing between its epochs."""
 
+from collections.abc import Mapping
+
+from tfcap.errors import TfcapError, suggest
+from tfcap.evaluation import score
 from tfcap.evaluation.predict import Prediction, in_order, predict
-from tfcap.evaluation.score import score_pairs
 from tfcap.models.captioning import Captioning
-from tfcap.training.batches import with_targets
 from tfcap.training.data import TrainingData
 from tfcap.training.optimization import Learner
 from tfcap.training.summaries import Means
+from tfcap.training.targets import with_targets
+
+_LOWER_IS_BETTER = ("_loss", "_distance", "_variation", "_deviation", "_false_alarms")
+_SHOWN = {
+    "cider": "CIDEr",
+    "bleu_4": "BLEU-4",
+    "brand_overall_accuracy": "brand OA",
+    "brand_mean_accuracy": "MA",
+    "total_loss": "loss",
+}
 
 
 class Validator:
@@ -23,16 +35,43 @@ class Validator:
 
     def __call__(self) -> tuple[dict[str, float], list[Prediction]]:
         """Returns the metrics and losses that the images allow, and the predictions."""
-        losses = Means()
+        captioning, losses = self._captioning, Means()
         predictions: list[Prediction] = []
         for batches in self._sets:
             for batch in batches:
                 # Both the loss and the search read the features, and the backbone runs once.
-                encoded = self._captioning.encode(batch)
+                encoded = captioning.encode(batch)
                 losses.add(self._learner.measure(encoded))
-                predictions += predict(self._generate, [encoded])
-        pairs = [(prediction.example, prediction.captions[0]) for prediction in predictions]
-        # CIDEr weighs words by how images differ, so it is 0 for a single one.
-        enough = sum(bool(example.captions) for example, _ in pairs) > 1
-        metrics = score_pairs(pairs, resamples=0).values if enough else {}
-        return metrics | losses.result(), predictions
+                predictions += predict(captioning, self._generate, [encoded])
+        pairs = [(prediction.example, prediction.output) for prediction in predictions]
+        options = score.Options(resamples=0, brands=captioning.vocabulary.brands)
+        metrics = dict(score.measure_pairs(pairs, options, captioning.writes).values)
+        if sum(bool(example.captions) for example, _ in pairs) < 2:
+            metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
+        return metrics | losses.result(self._learner.weights), predictions
+
+
+def criterion(select: str, metrics: Mapping[str, float]) -> str | None:
+    """Returns the key that `train.select` stands for. None if nothing could be measured."""
+    if select == "auto" or not metrics:
+        return next((key for key in ("cider", "total_loss") if key in metrics), None)
+    if select not in metrics:
+        raise TfcapError(
+            f"train.select is '{select}', which validation does not measure. "
+            f"{suggest(select, metrics)} Start again in a new --run_dir."
+        )
+    return select
+
+
+def merit(select: str, metrics: Mapping[str, float]) -> float:
+    """Returns a figure that is higher for the better model."""
+    key = criterion(select, metrics)
+    if key is None:
+        return 0.0
+    return -metrics[key] if any(word in key for word in _LOWER_IS_BETTER) else metrics[key]
+
+
+def describe(metrics: Mapping[str, float]) -> str:
+    """Returns the main validation metrics as one line."""
+    shown = [f"{title} {metrics[key]:.3f}" for key, title in _SHOWN.items() if key in metrics]
+    return f"validation {', '.join(shown)}" if shown else "no validation images"

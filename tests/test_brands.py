@@ -1,0 +1,119 @@
+"""Finding brands in text, and the metrics that count them."""
+
+import random
+
+import pytest
+
+import tfcap
+from tfcap.errors import TfcapError
+from tfcap.readers.brands import read_brands
+from tfcap.text.brands import Brand, BrandFinder
+
+FINDER = BrandFinder(
+    [Brand("Coca-Cola", ("Coke",)), Brand("Coca-Cola Zero")],
+    [
+        "M&M's",
+        "Citroën",
+        "U.S. Polo Assn.",
+        "Reid & Taylor",
+        "Atoll",
+        "Levis",
+        "none",
+        "COKE",
+        None,
+    ],
+)
+
+
+def names(caption):
+    return {FINDER.brands[place].name for place in FINDER.find(caption)}
+
+
+@pytest.mark.parametrize(
+    ("caption", "expected"),
+    [
+        ("a can of cocacola.", {"Coca-Cola"}),
+        ("COCA COLA and a coke", {"Coca-Cola"}),
+        ("a Coca–Cola Zero can", {"Coca-Cola Zero"}),
+        ("Coke's logo beside m & m 's", {"Coca-Cola", "M&M's"}),
+        ("M and Ms", {"M&M's"}),
+        ("a citroen, a CITROËN and a Citroe\u0308n", {"Citroën"}),
+        ("US Polo Assn shirt by Reid and Taylor", {"U.S. Polo Assn.", "Reid & Taylor"}),
+        ("Levi’s jeans", {"Levis"}),
+        ("a toll road, cokes, Cokeville, none, Decoke", set()),
+    ],
+)
+def test_brands_are_found_whatever_the_case_or_punctuation(caption, expected):
+    assert names(caption) == expected
+
+
+def test_any_name_is_found_in_its_own_spelling():
+    chance = random.Random(0)
+    for _ in range(300):
+        parts = chance.choices(
+            ["a", "Z", "é", "İ", "ß", "7", "ю", "नि", "&", " ", "-", "'", ".", "+", " and "], k=5
+        )
+        name = f"Q{''.join(parts)}x"
+        assert BrandFinder([Brand(name)]).find(f"a {name} can") == {0}, name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Coca-Cola; Coke\nPepsi\n",
+        '\ufeff"Coca-Cola;Coke;"\r\n\r\n Pepsi ;\r\n',
+        "Coca-Cola\tCoke\nPepsi\t\npepsi",
+    ],
+)
+def test_a_brands_file(text, tmp_path):
+    (tmp_path / "brands.txt").write_bytes(text.encode())
+    assert read_brands(tmp_path / "brands.txt") == [Brand("Coca-Cola", ("Coke",)), Brand("Pepsi")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Coca-Cola; cola\nPepsi; COLA", "line 2: 'COLA' stands for both Coca-Cola and Pepsi"),
+        ("Coca-Cola; Coke\nCoke", "line 2: 'Coke' stands for both Coca-Cola and Coke"),
+        ("Coke\nCoca-Cola; Coke", "line 2: 'Coke' stands for both Coke and Coca-Cola"),
+        ("Pepsi\n---", "line 2: '---' cannot be a brand"),
+        ("\n", "lists no brands"),
+    ],
+)
+def test_a_wrong_brands_file_is_named(text, message, tmp_path):
+    (tmp_path / "brands.txt").write_text(text)
+    with pytest.raises(TfcapError, match=message):
+        read_brands(tmp_path / "brands.txt")
+
+
+def test_brand_metrics_by_hand(tmp_path):
+    rows = [
+        ("Nike", "a nike shoe"),
+        ("Nike", "a swoosh shoe"),
+        ("Nike", "Nike and Puma"),
+        ("puma", "a shoe"),
+        ("none", "a Puma"),
+        ("none", "a dog"),
+        ("none", "a cat"),
+        ("", "a Nike shoe"),
+    ]
+    table = "".join(f"{index}.jpg,{brand}\n" for index, (brand, _) in enumerate(rows))
+    (tmp_path / "truth.csv").write_text(f"image,brand\n{table}")
+    (tmp_path / "brands.txt").write_text("Nike; swoosh\nPuma\nFila")
+    predictions = {f"{index}.jpg": caption for index, (_, caption) in enumerate(rows)}
+    scores = tfcap.score(
+        predictions, tmp_path / "truth.csv", brands=tmp_path / "brands.txt", baseline=predictions
+    )
+    assert scores.values == pytest.approx(
+        {
+            "brand_overall_accuracy": 2 / 4,
+            "brand_mean_accuracy": (2 / 3 + 0) / 2,
+            "brand_false_alarms": 1 / 3,
+            "brand_precision/Nike": 1,
+            "brand_recall/Nike": 1,
+            "brand_precision/Puma": 0,
+            "brand_recall/Puma": 0,
+        }
+    )
+    assert scores.comparisons["brand_mean_accuracy"].p == 1
+    assert "Brand OA" in str(scores) and "Precision" in str(scores)

@@ -1,0 +1,51 @@
+"""What a model says of one image."""
+
+import msgspec
+
+
+class Rating(msgspec.Struct, frozen=True):
+    """An image's rating on one scale.
+
+    Attributes:
+        expected: The mean level, as raters would give it.
+        distribution: The share of raters for each level. None from a regression head.
+        ends: What the lowest and the highest level mean.
+    """
+
+    expected: float
+    distribution: dict[int, float] | None
+    ends: dict[int, str]
+
+    @property
+    def level(self) -> int:
+        """The likeliest level or, without a distribution, the nearest."""
+        if self.distribution is None:
+            return round(self.expected)
+        return max(self.distribution, key=self.distribution.__getitem__)
+
+
+class FoundBrand(msgspec.Struct, frozen=True):
+    """A brand in an image, with a confidence from 0 to 1."""
+
+    name: str
+    confidence: float
+
+
+class Output(msgspec.Struct, frozen=True):
+    """Anyone's prediction. Only tfcap's own have more than a caption.
+
+    Attributes:
+        caption: Empty from a model that writes none.
+        beams: The best few captions, starting with `caption`.
+        score: The search's score of `caption`.
+        named: The brands that the caption names.
+        brands: Those, and the brand head's choice; the likeliest first.
+        ratings: By scale.
+    """
+
+    caption: str
+    beams: tuple[str, ...] = ()
+    score: float | None = None
+    named: tuple[str, ...] = ()
+    brands: tuple[FoundBrand, ...] = ()
+    ratings: dict[str, Rating] = {}

@@ -1,0 +1,39 @@
+"""Figure 2 of Harzig et al. 2019: how far the model and the raters are from the majority."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from tfcap import files
+
+_SIDES = (("Model", "#0072b2", -0.2), ("Raters", "#e69f00", 0.2))
+
+
+def plot_deviations(histograms: Mapping[str, tuple[np.ndarray, np.ndarray]], path: Path) -> None:
+    """Draws a panel for each scale, from `RatingAgreement.deviations`."""
+    from matplotlib.figure import Figure  # Slow to import, and most models give no ratings.
+
+    figure = Figure(figsize=(5.5, 3.2 * len(histograms)), layout="constrained")
+    panels = figure.subplots(len(histograms), squeeze=False)[:, 0]
+    for panel, (name, sides) in zip(panels, histograms.items(), strict=True):
+        distances = np.arange(sides[0].shape[1])
+        smooth = np.linspace(-0.5, distances[-1] + 0.5, 200)
+        for per_image, (who, colour, offset) in zip(sides, _SIDES, strict=True):
+            shares = per_image.mean(axis=0)
+            mean = shares @ distances
+            spread = np.sqrt(shares @ (distances - mean) ** 2)
+            label = f"{who}: mean {mean:.2f}, standard deviation {spread:.2f}"
+            panel.bar(distances + offset, shares, 0.4, color=colour, label=label)
+            if spread > 0:
+                bell = np.exp(-(((smooth - mean) / spread) ** 2) / 2) / (
+                    spread * np.sqrt(2 * np.pi)
+                )
+                panel.plot(smooth, bell, color=colour, linestyle="--", linewidth=1)
+        panel.set_title(f"{name} ({len(sides[0]):,} images)", parse_math=False)
+        panel.set(xlabel="Levels from the majority vote", ylabel="Share of answers", ylim=(0, 1))
+        panel.locator_params(axis="x", integer=True)
+        panel.legend(frameon=False)
+        panel.spines[["top", "right"]].set_visible(False)
+    with files.replacing(path) as scratch:
+        figure.savefig(scratch, format="png", dpi=120)

@@ -1,0 +1,53 @@
+"""The named, weighted losses that training minimises (Harzig et al. 2019, Eq. 3)."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tfcap import losses
+from tfcap.models.base import Tensors
+from tfcap.models.captioning import Captioning
+
+
+class Objective(NamedTuple):
+    """A batch's losses, and the weight of each."""
+
+    losses: dict[str, losses.Loss]
+    weights: dict[str, float]
+
+    @property
+    def total(self) -> tf.Tensor:
+        return tf.add_n([self.weights[name] * loss.mean for name, loss in self.losses.items()])
+
+
+def objective(captioning: Captioning, batch: Tensors, training: bool) -> Objective:
+    """Returns the losses that the model's vocabulary and heads allow."""
+    config, heads, tokens = captioning.config.loss, captioning.heads, batch["tokens"]
+    inputs = captioning.features(batch) | {"tokens": tokens, "owners": batch["owners"]}
+    outputs = captioning.model(inputs, training=training)
+    logits, embedding = outputs["logits"], tf.cast(outputs["embedding"], tf.float32)
+    result = Objective({}, {})
+
+    def add(name: str, weight: float, loss: losses.Loss) -> None:
+        result.losses[name], result.weights[name] = loss, weight
+
+    add("caption", config.caption, losses.caption_loss(logits, tokens, config.label_smoothing))
+    if classwords := captioning.vocabulary.classwords:
+        if config.classwords:
+            classes = tf.gather(batch["brand"], batch["owners"])
+            loss = losses.classword_loss(logits, tokens, classwords, classes)
+            add("classwords", config.classwords, loss)
+        # At weight 0 the head still learns, since it gives the confidences, but it only listens.
+        heard = embedding if config.brand_head else tf.stop_gradient(embedding)
+        loss = losses.class_loss(heads.brand_logits(heard), batch["brand"])
+        add("brand_head", config.brand_head or 1.0, loss)
+    for name, output in heads.rating_outputs(embedding).items():
+        shares = batch[f"shares/{name}"]
+        if heads.mode == "soft_targets":
+            loss = losses.soft_target_loss(output, shares)
+        elif heads.mode == "majority":
+            loss = losses.class_loss(output, batch[f"majority/{name}"])
+        else:
+            loss = losses.regression_loss(output, shares, captioning.info.scales[name].levels)
+        add(f"rating_{name}", config.ratings, loss)
+    return result

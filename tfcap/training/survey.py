@@ -1,0 +1,109 @@
+"""What a run can learn from its data: words, brands and rating scales."""
+
+import collections
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+
+from tfcap import scales
+from tfcap.config import Config
+from tfcap.errors import TfcapError, some
+from tfcap.example import NO_BRAND, SPLITS
+from tfcap.scales import Scale
+from tfcap.text.brands import Brand, BrandFinder
+from tfcap.text.vocabulary import Vocabulary
+from tfcap.training.data import TrainingData
+
+_log = logging.getLogger(__name__)
+
+
+def vocabulary(
+    config: Config, data: TrainingData, listed: Sequence[Brand], before: Vocabulary
+) -> Vocabulary:
+    """Returns `before`, grown by the data's words and brands."""
+    seen = collections.Counter(example.brand for example in data.examples("train"))
+    # The commonest spelling of a brand that is not listed is taken for the true one.
+    finder = BrandFinder([*before.brands, *listed], (name for name, _ in seen.most_common()))
+    shown = {finder.place(name) for name in seen if name and name != NO_BRAND}
+    if absent := [brand.name for place, brand in enumerate(finder.brands) if place not in shown]:
+        _log.warning(
+            "No training image shows %s. The model will not learn these brands, and will forget "
+            "any that it knew; add their images with another --data.",
+            some(absent),
+        )
+    if not config.loss.caption:
+        return before.grown([], finder.brands, 1, 0)
+    _show_captions_without_their_brand(data, finder)
+    grown = before.grown(
+        _texts(data, finder), finder.brands, config.text.min_count, config.text.max_words
+    )
+    if data.captions and not grown.words:
+        raise TfcapError(
+            f"No word occurs {config.text.min_count} times in the training captions. "
+            "Add captions, or use --set=text.min_count=1."
+        )
+    return grown
+
+
+def rating_scales(
+    config: Config, data: TrainingData, before: Mapping[str, Scale]
+) -> dict[str, Scale]:
+    """Returns the scales that have training votes: as declared, else as before, else as used."""
+    known = {**before, **{name.lower(): scale for name, scale in config.ratings.scales.items()}}
+    used: dict[str, dict[int, str]] = collections.defaultdict(dict)
+    taught = set()
+    for split in SPLITS if any("votes" in one.manifest.fields for one in data.sets) else ():
+        for example in data.examples(split):
+            for name, votes in example.votes.items():
+                if name in known:
+                    scales.check_votes(votes, known[name].levels, name, example.id)
+                used[name].update(dict.fromkeys(votes, example.id))
+                taught.update([name] if split == "train" else [])
+    if unused := [name for name in config.ratings.scales if name.lower() not in taught]:
+        raise TfcapError(
+            f"ratings.scales has {some(unused)}, but no training image has votes in a column "
+            f"rating_{unused[0]}. Correct the name, or remove the scale."
+        )
+    taught = taught if config.loss.ratings else set()
+    if dropped := [name for name in before if name not in taught]:
+        _log.warning("This run learns no votes for %s, so it gives no such rating.", some(dropped))
+    return {name: known.get(name) or _infer_scale(name, used[name]) for name in sorted(taught)}
+
+
+def _infer_scale(name: str, images: Mapping[int, str]) -> Scale:
+    """From the lowest vote to the highest. `images` has one that got each vote."""
+    lowest, highest = min(images), max(images)
+    # A gap is what a slip such as 55, or a code such as 99 for "cannot say", looks like.
+    if not 2 <= len(images) == highest - lowest + 1 <= scales.MAX_LEVELS:
+        raise TfcapError(
+            f"The scale of rating_{name} is unclear. Its votes are {some(sorted(images), 12)}; "
+            f"{images[lowest]} has {lowest}, and {images[highest]} has {highest}. Correct a vote "
+            f"that is off the scale, or set ratings.scales.{name}.lowest and .highest."
+        )
+    return Scale(lowest, highest)
+
+
+def _texts(data: TrainingData, finder: BrandFinder) -> Iterator[str]:
+    """Yields the captions with a gap where a brand stands, since brands are tokens of their own."""
+    for example in data.examples("train"):
+        for caption in example.captions:
+            parts = [caption] if example.brand == NO_BRAND else finder.split(caption)
+            yield "".join(part if isinstance(part, str) else Vocabulary.GAP for part in parts)
+
+
+def _show_captions_without_their_brand(data: TrainingData, finder: BrandFinder) -> None:
+    total, lacking, shown = 0, 0, []
+    for example in data.examples("train") if finder.brands else ():
+        if example.brand and example.brand != NO_BRAND:
+            for caption in example.captions:
+                total += 1
+                if finder.place(example.brand) not in finder.find(caption):
+                    lacking += 1
+                    shown += [f"  {example.id} ({example.brand}): {caption!r}"] * (lacking <= 5)
+    if lacking:
+        _log.warning(
+            "%s of %s captions of branded images do not name the brand. If they use another "
+            "name for it, list that as an alias with --brands.\n%s",
+            f"{lacking:,}",
+            f"{total:,}",
+            "\n".join(shown),
+        )
