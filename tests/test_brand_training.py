@@ -247,7 +247,13 @@ def test_a_classifier_tunes_the_backbone_for_a_later_frozen_stage(
 ):
     exact = {"backbone_weights": tiny_siglip(), "precision": "float32"}
     images = make(options=prepare.Options("siglip", store="images", **exact), votes={})
-    tuning = ["backbone.tune=true", "backbone.learning_rate=0.01", "loss.caption=0", *BRIEF]
+    tuning = [
+        "backbone.tune=true",
+        "backbone.learning_rate=0.01",
+        "loss.caption=0",
+        "model.grid=4",
+        *BRIEF,
+    ]
     classifier = RunDirectory(tmp_path / "classifier")
     assert (
         "brand_overall_accuracy"
@@ -256,14 +262,19 @@ def test_a_classifier_tunes_the_backbone_for_a_later_frozen_stage(
 
     features = make(options=prepare.Options(model=classifier, precision="float32"), votes={})
     with pytest.raises(TfcapError, match="Name that run with --init_from"):
-        start(tmp_path / "orphan", [features])
+        start(tmp_path / "orphan", [features], "model.grid=4")
     with pytest.raises(TfcapError, match="--model naming the run"):
         start(
             tmp_path / "stale",
             [make(options=prepare.Options("siglip", **exact))],
             options=Options(classifier),
         )
-    train(read_config("demo", BRIEF), [features], tmp_path / "run", Options(classifier))
+    train(
+        read_config("demo", [*BRIEF, "model.grid=4"]),
+        [features],
+        tmp_path / "run",
+        Options(classifier),
+    )
     shutil.rmtree(classifier.path)
 
     run = RunDirectory(tmp_path / "run")

@@ -12,10 +12,15 @@ from tfcap.text.vocabulary import END, PAD, START
 
 TOKENS = np.array([[4, 5, 6, END], [7, END, PAD, PAD], [5, 5, END, PAD]], np.int32)
 OWNERS = np.array([1, 0, 1], np.int32)
-POOLED = np.random.default_rng(0).normal(size=(2, 6)).astype("f4")
+FEATURES = {
+    "pooled": tf.random.stateless_normal((2, 6), (0, 0)),
+    "grid": tf.random.stateless_normal((2, 4, 6), (0, 1)),
+}
 
 
-CONFIGS = [{"architecture": name} for name in ARCHITECTURES] + [{"image_at_every_step": True}]
+CONFIGS = [{"architecture": name} for name in ARCHITECTURES] + [
+    {"image_at_every_step": True, "grid": 2}
+]
 
 
 @pytest.fixture(params=CONFIGS, ids=str)
@@ -23,16 +28,21 @@ def model(request):
     keras.utils.set_random_seed(0)
     config = ModelConfig(**request.param, width=8, standardize=True, init_scale=0.8)
     model = ARCHITECTURES[config.architecture](config, 9, 6)
-    model.standardize.adapt(3 * POOLED + 1)
+    for name, layer in model.standardizers.items():
+        layer.adapt(3 * FEATURES[name].numpy() + 1)
     return model
 
 
+def features(model, images=(0, 1)):
+    return {name: tf.gather(FEATURES[name], images) for name in model.standardizers}
+
+
 def forced(model, tokens=TOKENS, owners=OWNERS):
-    return model({"pooled": POOLED, "tokens": tokens, "owners": owners})["logits"].numpy()
+    return model(features(model) | {"tokens": tokens, "owners": owners})["logits"].numpy()
 
 
 def test_stepwise_logits_equal_teacher_forced_ones(model):
-    context, state = model.start({"pooled": tf.constant(POOLED[OWNERS])})
+    context, state = model.start(features(model, OWNERS))
     steps = []
     for position, ids in enumerate([np.full(3, START), *TOKENS.T[:-1]]):
         logits, state = model.step(tf.constant(ids), tf.constant(position), context, state)
@@ -55,9 +65,9 @@ def test_each_caption_reads_its_own_image(model):
 
 def test_an_images_beams_share_its_context(model):
     ids, position = tf.constant([4, 5, 6, 7]), tf.constant(0)
-    context, state = model.start({"pooled": tf.constant(POOLED)})
+    context, state = model.start(features(model))
     state = tf.nest.map_structure(lambda part: tf.repeat(part, 2, axis=0), state)
-    apart = model.start({"pooled": tf.repeat(POOLED, 2, axis=0)})
+    apart = model.start(features(model, (0, 0, 1, 1)))
     expected, _ = model.step(ids, position, *apart)
     np.testing.assert_allclose(model.step(ids, position, context, state)[0], expected, atol=1e-5)
 
@@ -78,5 +88,5 @@ def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
 
 
 def test_the_embedding_needs_no_captions(model):
-    graph = model({"pooled": POOLED, "tokens": TOKENS, "owners": OWNERS})["embedding"]
-    np.testing.assert_allclose(model.embed({"pooled": tf.constant(POOLED)}), graph, atol=1e-6)
+    graph = model(features(model) | {"tokens": TOKENS, "owners": OWNERS})["embedding"]
+    np.testing.assert_allclose(model.embed(features(model)), graph, atol=1e-6)

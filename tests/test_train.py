@@ -153,6 +153,7 @@ def test_other_settings_or_records_or_a_second_process_are_refused(
     ("setting", "message"),
     [
         ("backbone.name=siglip", "holds thumbnail features, and this run reads siglip"),
+        ("model.grid=2", "--grid=2"),
         ("backbone.augment=true", "--store=images"),
         ("text.min_count=9999", "No word occurs 9999 times"),
     ],

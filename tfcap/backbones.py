@@ -11,6 +11,11 @@ DEFAULT_WEIGHTS = {
 }
 
 
+def feature_shapes(width: int, grid: int) -> dict[str, tuple[int, ...]]:
+    """Returns the shapes of one image's features: `pooled`, and any `grid` of that side."""
+    return {"pooled": (width,), "grid": (grid**2, width)} if grid else {"pooled": (width,)}
+
+
 class BackboneId(msgspec.Struct, frozen=True):
     """A backbone with its weights.
 

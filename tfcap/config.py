@@ -24,6 +24,7 @@ class ModelConfig(Section, frozen=True):
     dropout: Share = 0.3
     feature_dropout: Share = 0.0
     standardize: bool = False
+    grid: Whole = 0
     image_at_every_step: bool = False
     init_scale: Positive = 0.08
 

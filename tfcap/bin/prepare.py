@@ -31,7 +31,11 @@ _STORE: flags.FlagHolder = flags.DEFINE_enum(
     "store", "features", ["features", "images"], "Store images to tune or augment the backbone."
 )
 _GRID = flags.DEFINE_integer(
-    "grid", 4, "The side of the grid of regions kept beside the pooled vector.", lower_bound=0
+    "grid",
+    4,
+    "The side of the grid of regions kept beside the pooled vector.",
+    lower_bound=0,
+    upper_bound=32,
 )
 _PRECISION = shared_flags.precision()
 _SPLIT: flags.FlagHolder = flags.DEFINE_enum(

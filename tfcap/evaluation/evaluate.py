@@ -51,7 +51,7 @@ def evaluate(run: RunDirectory, records: Records, output: Path, options: Options
         backbone_weights=options.backbone_weights,
         precision=options.precision,
     )
-    records.require(captioning.backbone_id)
+    records.require(captioning.backbone_id, captioning.config.model.grid)
     search = captioning.search(options.beam_size)
     generate = captioning.generator(search, keep=min(BEAMS, search.beam_size))
     brands = [*captioning.vocabulary.brands, *options.scoring.brands]

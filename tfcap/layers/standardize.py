@@ -13,18 +13,19 @@ class Standardize(keras.layers.Layer):
     Keras' `Normalization` copies its statistics into constants, which loading weights leaves stale.
     """
 
-    def build(self, shape: tuple[Any, ...]) -> None:
-        self.mean = self.add_weight(shape[-1:], "zeros", trainable=False, name="mean")
-        self.deviation = self.add_weight(shape[-1:], "ones", trainable=False, name="deviation")
+    def __init__(self, shape: tuple[int, ...], **options: Any) -> None:
+        super().__init__(**options)
+        self.mean = self.add_weight(shape, "zeros", trainable=False, name="mean")
+        self.deviation = self.add_weight(shape, "ones", trainable=False, name="deviation")
 
     def adapt(self, sample: np.ndarray) -> None:
-        """Makes features like `sample` [N, D] centred, equally spread, and of about unit length."""
+        """Makes features like `sample` centred, equally spread, and of about unit length."""
         variance = sample.var(axis=0)
         self.mean.assign(sample.mean(axis=0))
         # A feature that barely varies in the sample must not be blown up on a new photo.
         floor = 0.01 * variance.mean() or 1.0
         # At unit variance, Adam's steps over thousands of features would saturate the next layer.
-        self.deviation.assign(np.sqrt((variance + floor) * len(variance)))
+        self.deviation.assign(np.sqrt((variance + floor) * variance.size))
 
     def call(self, features: tf.Tensor) -> tf.Tensor:
         return (features - self.mean) / self.deviation

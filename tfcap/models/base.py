@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tfcap.backbones import feature_shapes
 from tfcap.layers.standardize import Standardize
 
 Tensors = dict[str, tf.Tensor]
@@ -16,13 +17,13 @@ Tensors = dict[str, tf.Tensor]
 class CaptionModel(keras.Model):
     """A functional graph for teacher forcing, whose layers also decode a step at a time.
 
-    The graph takes `pooled` [B, D], `tokens` [N, T] and `owners` [N], each caption's image. It
+    The graph takes the features, `tokens` [N, T] and `owners` [N], each caption's image. It
     returns `logits` [R, V], which predict the real tokens in row order, and `embedding` [B, W],
     which the brand and rating heads read. A weight's name and leading entries keep their meaning
     when the vocabulary grows.
     """
 
-    standardize: Standardize
+    standardizers: dict[str, Standardize]
 
     def embed(self, features: Tensors) -> tf.Tensor:
         """Returns the graph's `embedding`, without captions."""
@@ -42,9 +43,13 @@ class CaptionModel(keras.Model):
         raise NotImplementedError
 
 
-def graph_inputs(feature_width: int) -> dict[str, keras.KerasTensor]:
-    return {
-        "pooled": keras.Input((feature_width,), name="pooled"),
-        "tokens": keras.Input((None,), dtype="int32", name="tokens"),
-        "owners": keras.Input((), dtype="int32", name="owners"),
-    }
+def graph_inputs(
+    feature_width: int, grid: int
+) -> tuple[dict[str, keras.KerasTensor], dict[str, Standardize]]:
+    """Returns the graph's inputs, and for each kind of feature the layer that it goes through."""
+    shapes = feature_shapes(feature_width, grid)
+    inputs = {name: keras.Input(shape, name=name) for name, shape in shapes.items()}
+    inputs["tokens"] = keras.Input((None,), dtype="int32", name="tokens")
+    inputs["owners"] = keras.Input((), dtype="int32", name="owners")
+    names = {"pooled": "standardize", "grid": "standardize_grid"}
+    return inputs, {name: Standardize(shape, name=names[name]) for name, shape in shapes.items()}

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap import files, runtime
-from tfcap.backbones import BackboneId
+from tfcap.backbones import BackboneId, feature_shapes
 from tfcap.config import Config, SearchConfig
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
@@ -40,6 +40,7 @@ class Captioning:
         self.heads = Heads(
             config.model.width, len(vocabulary.brands), info.scales, config.ratings.mode
         )
+        self._shapes = feature_shapes(info.feature_width, config.model.grid)
         self.backbone: Backbone | None = None
         # The backbone's weights that this run or an earlier stage has changed.
         self._tuned: dict[str, np.ndarray] = {}
@@ -103,7 +104,11 @@ class Captioning:
         for name, value in self._tuned.items():
             weights[name].assign(tf.cast(value, weights[name].dtype))
         self.backbone = backbone
-        self._encode = tf.function(backbone.__call__, [backbone.pixels_spec], autograph=False)
+        self._encode = tf.function(
+            lambda pixels: backbone(pixels, self.config.model.grid),
+            [backbone.pixels_spec],
+            autograph=False,
+        )
         if self.config.backbone.tune:
             backbone.unfreeze(self.config.backbone.top_blocks)
 
@@ -146,7 +151,8 @@ class Captioning:
 
     def features(self, batch: Tensors) -> Tensors:
         """Returns the batch's cached features, or those of its `pixels`."""
-        return {"pooled": self.encode(batch)["pooled"]}
+        encoded = self.encode(batch)
+        return {name: encoded[name] for name in self._shapes}
 
     def generate(self, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
         """Returns all that the model says of each image, which `outputs.read` puts into words.
@@ -185,7 +191,7 @@ class Captioning:
 
     def generator(self, search: SearchConfig, keep: int = 1) -> Callable[[Tensors], Tensors]:
         """Returns `generate` as a graph function of a batch, traced once for any batch size."""
-        spec = {"pooled": tf.TensorSpec((None, self.info.feature_width))}
+        spec = {name: tf.TensorSpec((None, *shape)) for name, shape in self._shapes.items()}
         traced = tf.function(
             lambda batch: self.generate(batch, search, keep), [spec], autograph=False
         )

@@ -12,8 +12,8 @@ from tfcap.vision import pixels
 
 
 def parse(records: tf.Tensor, manifest: Manifest, captioning: Captioning) -> Tensors:
-    """Returns `annotations` and `preview`, with `pooled`, or `pixels` for stored images."""
-    batch = codec.parse(records, manifest)
+    """Returns `annotations` and `preview`, with the features, or `pixels` for stored images."""
+    batch = codec.parse(records, manifest, grid=bool(captioning.config.model.grid))
     if "image" in batch:
         assert captioning.backbone
         size = captioning.backbone.size

@@ -4,6 +4,8 @@ With `image_at_every_step`, the image's embedding is also added to each later in
 That departs from the paper. On a few thousand photos an LSTM is slow to learn to carry the image.
 """
 
+import math
+
 import keras
 import tensorflow as tf
 from keras import layers
@@ -19,15 +21,14 @@ from tfcap.models.base import CaptionModel, Tensors, graph_inputs
 class ShowAndTell(CaptionModel):
     def __init__(self, config: ModelConfig, vocabulary_size: int, feature_width: int) -> None:
         width, scale = config.width, config.init_scale
-        standardize = Standardize(name="standardize")
         uniform = keras.initializers.RandomUniform(-scale, scale)
         project = layers.Dense(width, use_bias=False, kernel_initializer=uniform, name="image")
         words = Words(vocabulary_size, width, scale, name="words")
         lstm = PackedLSTM(width, scale, name="lstm")
 
-        inputs = graph_inputs(feature_width)
+        inputs, standardizers = graph_inputs(feature_width, config.grid)
         tokens = inputs["tokens"]
-        features = layers.Dropout(config.feature_dropout)(standardize(inputs["pooled"]))
+        features = layers.Dropout(config.feature_dropout)(_one_vector(inputs, standardizers))
         embedding = project(features)
         image = PerCaption()(embedding, inputs["owners"])
 
@@ -41,11 +42,12 @@ class ShowAndTell(CaptionModel):
         logits = words(with_image(hidden), reverse=True)
         super().__init__(inputs, {"logits": logits, "embedding": embedding}, name="show_and_tell")
 
-        self.standardize, self._project, self._words, self._lstm = standardize, project, words, lstm
+        self.standardizers = standardizers
+        self._project, self._words, self._lstm = project, words, lstm
         self._every_step = config.image_at_every_step
 
     def embed(self, features: Tensors) -> tf.Tensor:
-        return self._project(self.standardize(features["pooled"]))
+        return self._project(_one_vector(features, self.standardizers))
 
     def start(self, features: Tensors) -> tuple[tf.Tensor, State]:
         image = self.embed(features)
@@ -62,3 +64,12 @@ class ShowAndTell(CaptionModel):
 
         state = self._lstm.step(with_image(self._words(ids)), state)
         return self._words(with_image(state[0]), reverse=True), state
+
+
+def _one_vector(features: Tensors, standardizers: dict[str, Standardize]) -> tf.Tensor:
+    """Lays the pooled vector and any regions end to end."""
+    parts = [
+        keras.ops.reshape(layer(features[name]), (-1, math.prod(layer.mean.shape)))
+        for name, layer in sorted(standardizers.items())
+    ]
+    return keras.ops.concatenate(parts, axis=1)

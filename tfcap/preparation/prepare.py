@@ -122,7 +122,7 @@ def _encoder(output: Path, options: Options) -> shards.ImageEncoder | shards.Fea
         captioning = Captioning.load(options.model, with_backbone=False)
         captioning.attach(backbone)
         id = captioning.backbone_id
-    features = Features(id, precision, min(options.grid, backbone.grid), backbone.width)
+    features = Features(id, precision, options.grid, backbone.width)
     return shards.FeatureEncoder(backbone, features, [output, *options.reuse])
 
 

@@ -18,6 +18,7 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
+from tfcap.backbones import feature_shapes
 from tfcap.example import Example
 from tfcap.records.manifest import Manifest
 
@@ -71,11 +72,14 @@ def parse_keys(records: tf.Tensor) -> dict[str, tf.Tensor]:
     return tf.io.parse_example(records, spec)
 
 
-def parse(records: tf.Tensor, manifest: Manifest) -> dict[str, tf.Tensor]:
-    """Returns `annotations`, `preview`, and `image` or float32 `pooled`, for a batch."""
+def parse(records: tf.Tensor, manifest: Manifest, grid: bool = False) -> dict[str, tf.Tensor]:
+    """Returns a batch's `annotations` and `preview`, and its `image` or its float32 features."""
     spec = {"annotations": _BYTES, "preview": tf.io.FixedLenFeature((), tf.string, "")}
     if manifest.features is None:
         return tf.io.parse_example(records, spec | {"image": _BYTES})
-    batch = tf.io.parse_example(records, spec | {"pooled": _BYTES})
-    pooled = tf.io.decode_raw(batch["pooled"], tf.float32)
-    return batch | {"pooled": tf.reshape(pooled, (-1, manifest.features.width))}
+    shapes = feature_shapes(manifest.features.width, manifest.features.grid * grid)
+    batch = tf.io.parse_example(records, spec | dict.fromkeys(shapes, _BYTES))
+    for name, shape in shapes.items():
+        values = tf.io.decode_raw(batch[name], tf.as_dtype(np.dtype(_STORED_AS[name])))
+        batch[name] = tf.reshape(tf.cast(values, tf.float32), (-1, *shape))
+    return batch

@@ -92,12 +92,17 @@ class Records:
     def shards(self, split: Split) -> list[Path]:
         return [self.folder / name for name in self.contents(split).shards]
 
-    def require(self, backbone: BackboneId) -> None:
-        """Refuses cached features that `backbone` did not compute."""
+    def require(self, backbone: BackboneId, grid: int) -> None:
+        """Refuses cached features that `backbone` did not compute, or that lack the `grid`."""
         features = self.manifest.features
         if features and not features.backbone.same_as(backbone):
             cure = "--model naming the run" if backbone.tuning else f"--backbone={backbone.name}"
             raise TfcapError(
                 f"{self.folder} holds features of {features.backbone}, and the model reads "
                 f"{backbone}. Prepare the data in a new folder with {cure}, or --store=images."
+            )
+        if features and grid not in (0, features.grid):
+            raise TfcapError(
+                f"{self.folder} has a grid of side {features.grid}, and model.grid is {grid}. "
+                f"Prepare the data in a new folder with --grid={grid}."
             )

@@ -101,7 +101,7 @@ class TrainingData:
                     f"{self.manifest.store}. Prepare both with the same --store."
                 )
             if self.manifest.features:
-                records.require(self.manifest.features.backbone)
+                records.require(self.manifest.features.backbone, config.model.grid)
         if not self.images:
             raise TfcapError(
                 f"{first.folder} has no images in its train split. Mark some rows of the "

@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tfcap import losses
 from tfcap.config import OptimizerConfig
+from tfcap.layers.standardize import Standardize
 from tfcap.models import arrays
 from tfcap.models.base import CaptionModel, Tensors
 from tfcap.models.captioning import Captioning
@@ -96,7 +97,7 @@ class Learner:
 @contextlib.contextmanager
 def _computing_in(model: CaptionModel, policy: str) -> Iterator[None]:
     """A graph that is traced inside the block keeps the policy, and the model does not."""
-    layers = [layer for layer in model.layers if layer is not model.standardize]
+    layers = [layer for layer in model.layers if not isinstance(layer, Standardize)]
     for layer in layers:
         layer.dtype_policy = policy
     try:

@@ -108,11 +108,12 @@ def standardize(captioning: Captioning, data: TrainingData) -> None:
     """Gives the model the mean and deviation of the training images' features."""
     limit = (_IMAGE_SAMPLE if captioning.backbone else _CACHED_SAMPLE) // len(data.sets)
     sample = [
-        captioning.encode(batch)["pooled"]
+        captioning.features(batch)
         for records in data.sets
         for batch in in_order(captioning, records, "train", limit)
     ]
-    captioning.model.standardize.adapt(np.concatenate(sample))
+    for name, layer in captioning.model.standardizers.items():
+        layer.adapt(np.concatenate([features[name] for features in sample]))
 
 
 def _check_resumable(
@@ -138,7 +139,7 @@ def _check_resumable(
 
 def _check_parent(parent: Captioning, config: Config, data: TrainingData) -> None:
     for records in data.sets:
-        records.require(parent.backbone_id)
+        records.require(parent.backbone_id, config.model.grid)
     free = {name: getattr(config.model, name) for name in _FREE_SETTINGS}
     before = Config(msgspec.structs.replace(parent.config.model, **free))
     if changes := differences(before, Config(config.model)):
