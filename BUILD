@@ -59,6 +59,7 @@ py_library(
         ":readers",
         ":records",
         ":reports",
+        ":run_directory",
         ":runtime",
         ":training",
     ],
@@ -67,6 +68,7 @@ py_library(
 py_library(
     name = "config",
     srcs = ["tfcap/config.py"],
+    deps = [":scales"],
 )
 
 py_library(
@@ -97,6 +99,7 @@ py_library(
     srcs = [
         "tfcap/evaluation/__init__.py",
         "tfcap/evaluation/evaluate.py",
+        "tfcap/evaluation/measure.py",
         "tfcap/evaluation/predict.py",
         "tfcap/evaluation/score.py",
     ],
@@ -106,10 +109,14 @@ py_library(
         ":files",
         ":metrics",
         ":models",
+        ":outputs",
         ":progress",
         ":readers",
         ":records",
+        ":reports",
         ":run_directory",
+        ":scales",
+        ":text",
         ":vision",
     ],
 )
@@ -139,6 +146,7 @@ py_library(
         ":errors",
         ":files",
         ":models",
+        ":outputs",
         ":readers",
         ":run_directory",
         ":runtime",
@@ -150,18 +158,26 @@ py_library(
     name = "layers",
     srcs = [
         "tfcap/layers/__init__.py",
+        "tfcap/layers/heads.py",
         "tfcap/layers/lstm.py",
         "tfcap/layers/standardize.py",
         "tfcap/layers/steps.py",
         "tfcap/layers/words.py",
     ],
-    deps = [":text"],
+    deps = [
+        ":config",
+        ":scales",
+        ":text",
+    ],
 )
 
 py_library(
     name = "losses",
     srcs = ["tfcap/losses.py"],
-    deps = [":layers"],
+    deps = [
+        ":layers",
+        ":text",
+    ],
 )
 
 py_library(
@@ -169,21 +185,28 @@ py_library(
     srcs = [
         "tfcap/metrics/__init__.py",
         "tfcap/metrics/bleu.py",
+        "tfcap/metrics/brands.py",
         "tfcap/metrics/cider.py",
         "tfcap/metrics/corpus.py",
         "tfcap/metrics/java.py",
         "tfcap/metrics/meteor.py",
         "tfcap/metrics/metric.py",
         "tfcap/metrics/ngrams.py",
+        "tfcap/metrics/people.py",
+        "tfcap/metrics/ratings.py",
         "tfcap/metrics/rouge.py",
         "tfcap/metrics/scores.py",
         "tfcap/metrics/scoring.py",
         "tfcap/metrics/sentences.py",
         "tfcap/metrics/significance.py",
         "tfcap/metrics/spice.py",
+        "tfcap/metrics/spo.py",
     ],
     deps = [
         ":errors",
+        ":example",
+        ":outputs",
+        ":scales",
         ":text",
         ":version",
     ],
@@ -197,14 +220,17 @@ py_library(
         "tfcap/models/base.py",
         "tfcap/models/captioning.py",
         "tfcap/models/inputs.py",
+        "tfcap/models/outputs.py",
         "tfcap/models/show_and_tell.py",
     ],
     deps = [
+        ":backbones",
         ":config",
         ":decoding",
         ":errors",
         ":files",
         ":layers",
+        ":outputs",
         ":readers",
         ":records",
         ":run_directory",
@@ -212,6 +238,11 @@ py_library(
         ":text",
         ":vision",
     ],
+)
+
+py_library(
+    name = "outputs",
+    srcs = ["tfcap/outputs.py"],
 )
 
 py_library(
@@ -227,10 +258,13 @@ py_library(
         ":errors",
         ":example",
         ":files",
+        ":models",
         ":progress",
         ":readers",
         ":records",
+        ":run_directory",
         ":runtime",
+        ":text",
         ":vision",
     ],
 )
@@ -246,6 +280,7 @@ py_library(
         "tfcap/readers/__init__.py",
         "tfcap/readers/annotation_table.py",
         "tfcap/readers/annotations.py",
+        "tfcap/readers/brands.py",
         "tfcap/readers/coco.py",
         "tfcap/readers/columns.py",
         "tfcap/readers/configs.py",
@@ -260,6 +295,7 @@ py_library(
         "tfcap/readers/karpathy.py",
         "tfcap/readers/predictions.py",
         "tfcap/readers/rows.py",
+        "tfcap/readers/synonyms.py",
         "tfcap/readers/tables.py",
         "tfcap/readers/text.py",
         "tfcap/readers/workbooks.py",
@@ -271,6 +307,8 @@ py_library(
         ":errors",
         ":example",
         ":files",
+        ":outputs",
+        ":text",
     ],
 )
 
@@ -294,6 +332,7 @@ py_library(
     name = "reports",
     srcs = [
         "tfcap/reports/__init__.py",
+        "tfcap/reports/deviations.py",
         "tfcap/reports/tables.py",
     ],
     deps = [
@@ -310,6 +349,7 @@ py_library(
         ":backbones",
         ":errors",
         ":files",
+        ":scales",
     ],
 )
 
@@ -320,11 +360,28 @@ py_library(
 )
 
 py_library(
+    name = "scales",
+    srcs = ["tfcap/scales.py"],
+    deps = [":errors"],
+)
+
+py_library(
     name = "text",
     srcs = [
         "tfcap/text/__init__.py",
+        "tfcap/text/brands.py",
+        "tfcap/text/clauses.py",
+        "tfcap/text/lexicon.py",
+        "tfcap/text/tagger.py",
         "tfcap/text/treebank.py",
+        "tfcap/text/triples.py",
         "tfcap/text/vocabulary.py",
+        "tfcap/text/word_classes.py",
+    ],
+    deps = [
+        ":errors",
+        ":example",
+        ":progress",
     ],
 )
 
@@ -334,18 +391,25 @@ py_library(
         "tfcap/training/__init__.py",
         "tfcap/training/batches.py",
         "tfcap/training/checkpoints.py",
+        "tfcap/training/cross_validation.py",
         "tfcap/training/data.py",
+        "tfcap/training/objective.py",
         "tfcap/training/optimization.py",
         "tfcap/training/setup.py",
         "tfcap/training/summaries.py",
+        "tfcap/training/survey.py",
+        "tfcap/training/targets.py",
         "tfcap/training/trainer.py",
         "tfcap/training/validation.py",
     ],
     deps = [
+        ":backbones",
         ":config",
         ":errors",
         ":evaluation",
+        ":example",
         ":files",
+        ":layers",
         ":losses",
         ":models",
         ":progress",
@@ -353,6 +417,7 @@ py_library(
         ":records",
         ":run_directory",
         ":runtime",
+        ":scales",
         ":text",
         ":version",
         ":vision",
@@ -391,6 +456,7 @@ py_library(
         "tests/__init__.py",
         "tests/bazel_main.py",
         "tests/conftest.py",
+        "tests/spacy_support.py",
         "tests/support.py",
     ],
     data = glob([
@@ -403,9 +469,11 @@ py_library(
         ":api",
         ":cli",
         ":drawings",
+        ":example",
         ":preparation",
         ":readers",
         ":runtime",
+        ":text",
         ":training",
     ],
 )
@@ -455,6 +523,50 @@ py_test(
     deps = [
         ":config",
         ":decoding",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_brand_training",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_brand_training.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_brand_training.py"],
+    deps = [
+        ":api",
+        ":errors",
+        ":evaluation",
+        ":example",
+        ":inference",
+        ":models",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":run_directory",
+        ":test_support",
+        ":text",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_brands",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_brands.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_brands.py"],
+    deps = [
+        ":api",
+        ":errors",
+        ":readers",
         ":test_support",
         ":text",
     ],
@@ -549,6 +661,22 @@ py_test(
 )
 
 py_test(
+    name = "test_losses",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_losses.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_losses.py"],
+    deps = [
+        ":losses",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
     name = "test_metrics",
     size = "medium",
     srcs = [
@@ -577,10 +705,26 @@ py_test(
     deps = [
         ":config",
         ":layers",
-        ":losses",
         ":models",
         ":test_support",
         ":text",
+    ],
+)
+
+py_test(
+    name = "test_people",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_people.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_people.py"],
+    deps = [
+        ":errors",
+        ":example",
+        ":metrics",
+        ":test_support",
     ],
 )
 
@@ -622,6 +766,24 @@ py_test(
 )
 
 py_test(
+    name = "test_ratings",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_ratings.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_ratings.py"],
+    deps = [
+        ":layers",
+        ":metrics",
+        ":outputs",
+        ":scales",
+        ":test_support",
+    ],
+)
+
+py_test(
     name = "test_result_tables",
     size = "medium",
     srcs = [
@@ -654,6 +816,24 @@ py_test(
 )
 
 py_test(
+    name = "test_spo",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_spo.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_spo.py"],
+    deps = [
+        ":errors",
+        ":example",
+        ":metrics",
+        ":readers",
+        ":test_support",
+    ],
+)
+
+py_test(
     name = "test_tables",
     size = "medium",
     srcs = [
@@ -678,7 +858,10 @@ py_test(
     ],
     main = "tests/bazel_main.py",
     args = ["tests/test_tools.py"],
-    deps = [":test_support"],
+    deps = [
+        ":readers",
+        ":test_support",
+    ],
 )
 
 py_test(
@@ -717,6 +900,24 @@ py_test(
     main = "tests/bazel_main.py",
     args = ["tests/test_treebank.py"],
     deps = [
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_triples",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_triples.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_triples.py"],
+    deps = [
+        ":errors",
+        ":example",
+        ":readers",
         ":test_support",
         ":text",
     ],
@@ -795,6 +996,23 @@ py_binary(
 )
 
 py_binary(
+    name = "tool_call_saved_model",
+    srcs = ["tools/call_saved_model.py"],
+    main = "tools/call_saved_model.py",
+)
+
+py_binary(
+    name = "tool_check_agreement",
+    srcs = ["tools/check_agreement.py"],
+    main = "tools/check_agreement.py",
+    deps = [
+        ":api",
+        ":bin",
+        ":readers",
+    ],
+)
+
+py_binary(
     name = "tool_check_backbones",
     srcs = ["tools/check_backbones.py"],
     main = "tools/check_backbones.py",
@@ -813,7 +1031,52 @@ py_binary(
     deps = [
         ":metrics",
         ":text",
+        ":tool_expert_pairs",
     ],
+)
+
+py_binary(
+    name = "tool_check_spo",
+    srcs = ["tools/check_spo.py"],
+    main = "tools/check_spo.py",
+    deps = [
+        ":bin",
+        ":example",
+        ":metrics",
+        ":readers",
+        ":text",
+        ":tool_expert_pairs",
+    ],
+)
+
+py_binary(
+    name = "tool_derive_table",
+    srcs = ["tools/derive_table.py"],
+    main = "tools/derive_table.py",
+    deps = [
+        ":bin",
+        ":example",
+        ":readers",
+        ":reports",
+        ":text",
+    ],
+)
+
+py_binary(
+    name = "tool_expert_pairs",
+    srcs = ["tools/expert_pairs.py"],
+    main = "tools/expert_pairs.py",
+    deps = [
+        ":metrics",
+        ":readers",
+    ],
+)
+
+py_binary(
+    name = "tool_install_spacy_model",
+    srcs = ["tools/install_spacy_model.py"],
+    main = "tools/install_spacy_model.py",
+    deps = [":text"],
 )
 
 py_binary(
@@ -842,5 +1105,19 @@ py_binary(
     deps = [
         ":bin",
         ":errors",
+    ],
+)
+
+py_binary(
+    name = "tool_write_triples",
+    srcs = ["tools/write_triples.py"],
+    main = "tools/write_triples.py",
+    deps = [
+        ":bin",
+        ":errors",
+        ":example",
+        ":readers",
+        ":reports",
+        ":text",
     ],
 )

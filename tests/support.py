@@ -20,11 +20,18 @@ def command_line(*arguments):
     return [sys.executable, "-m", tfcap.__main__.__package__, *map(str, arguments)]
 
 
+def python(*arguments, **options):
+    line = [sys.executable, *map(str, arguments)]
+    return subprocess.run(line, capture_output=True, text=True, env=ENVIRONMENT, **options)
+
+
 def run(*arguments, **options):
     """Runs `tfcap ARGUMENTS` in a child process."""
-    return subprocess.run(
-        command_line(*arguments), capture_output=True, text=True, env=ENVIRONMENT, **options
-    )
+    return python(*command_line(*arguments)[1:], **options)
+
+
+def tool(name, *arguments):
+    return python(ROOT / "tools" / name, *arguments)
 
 
 def weights(run_dir):

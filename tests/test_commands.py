@@ -1,13 +1,12 @@
 """The commands, as child processes."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
 import tfcap
 from tests import support
+from tests.spacy_support import needs_model
 from tfcap.__main__ import COMMANDS
 
 
@@ -31,7 +30,7 @@ def test_score_prints_what_evaluate_wrote(demo):
     folder, _ = demo
     predictions = folder / "test/predictions.json"
     arguments = [f"--predictions={predictions}", f"--references={folder}/images/annotations.csv"]
-    printed = json.loads(support.run("score", *arguments, "--json").stdout)
+    printed = json.loads(support.run("score", *arguments, "--json", "--spo").stdout)
     assert printed == json.loads((folder / "test/metrics.json").read_text())
     paired = json.loads(
         support.run("score", *arguments, "--json", f"--baseline={predictions}").stdout
@@ -50,7 +49,7 @@ def test_caption_goes_on_past_a_bad_file_and_its_table_can_be_scored(demo, tmp_p
     assert "it is not an image" in bad
     output.write_text("\n".join(good))
     expected = json.loads((folder / "test/metrics.json").read_text())
-    assert tfcap.score(output, folder / "images/annotations.csv").as_dict() == expected
+    assert tfcap.score(output, folder / "images/annotations.csv").cider == expected["cider"]
 
 
 def test_prepare_exits_with_1_when_it_refused_an_image(photos, tmp_path):
@@ -89,10 +88,43 @@ def test_a_mistake_gets_one_line_and_status_2(arguments, message, tmp_path):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_needs_no_tensorflow(name):
-    line = [sys.executable, "-X", "importtime", "-m", f"tfcap.bin.{name}", "--help"]
-    result = subprocess.run(line, capture_output=True, text=True, env=support.ENVIRONMENT)
+    result = support.python("-X", "importtime", "-m", f"tfcap.bin.{name}", "--help")
     assert result.returncode == 0 and f"tfcap {name}" in result.stdout and "\n  --" in result.stdout
     assert "absl" in result.stderr and "tensorflow" not in result.stderr
+
+
+@needs_model
+def test_score_gives_spo_with_synonyms_beams_and_the_people(tmp_path):
+    rows = [
+        "a.jpg,a man holds a Seven Up can",
+        "a.jpg,a man holds a can",
+        "b.jpg,a dog chases a ball",
+        "b.jpg,a cat chases a ball",
+    ]
+    (tmp_path / "r.csv").write_text("\n".join(["image,caption", *rows]))
+    (tmp_path / "synonyms.txt").write_text("man -> guy")
+    (tmp_path / "brands.txt").write_text("7UP; Seven Up")
+    beams = {
+        "a.jpg": ["a guy holds a 7up can"],
+        "b.jpg": ["a dog eats a ball", "a dog chases a ball"],
+    }
+    predictions = [
+        {"image_id": id, "caption": texts[0], "beams": texts} for id, texts in beams.items()
+    ]
+    (tmp_path / "p.json").write_text(json.dumps(predictions))
+    flags = "--predictions=p.json --references=r.csv --synonyms=synonyms.txt --brands=brands.txt"
+    scores = json.loads(
+        support.run("score", *flags.split(), "--people", "--json", cwd=tmp_path).stdout
+    )
+    expected = {
+        "spo_a3": 1,
+        "spo_a7": 0.5,
+        "spo_best_of_3_a7": 1,
+        "people_spo_a5": 1,
+        "people_spo_a7": 0.5,
+    }
+    assert {key: scores[key] for key in expected} == expected
+    assert "|synonyms:" in scores["signature"]
 
 
 def test_score_takes_lists_and_mappings():

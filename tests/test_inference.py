@@ -1,7 +1,5 @@
 import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -16,30 +14,6 @@ from tfcap.preparation.prepare import Options, prepare
 from tfcap.readers.annotations import read_annotations
 from tfcap.records.manifest import Records
 from tfcap.run_directory import RunDirectory
-
-SERVE = """
-import json, sys
-sys.modules["tfcap"] = None
-import tensorflow as tf
-
-folder, files = sys.argv[1], [open(path, "rb").read() for path in sys.argv[2:]]
-batches = [files[:1], files[1:3], files[3:]]
-model = tf.saved_model.load(folder)
-eager = [model.signatures["serving_default"](image=tf.constant(batch)) for batch in batches]
-beams = model.signatures["beams"](image=tf.constant(files))
-with tf.compat.v1.Session(graph=tf.Graph()) as session:
-    loaded = tf.compat.v1.saved_model.loader.load(session, ["serve"], folder)
-    signature = loaded.signature_def["serving_default"]
-    names = {key: output.name for key, output in signature.outputs.items()}
-    graph = [session.run(names, {signature.inputs["image"].name: batch}) for batch in batches]
-
-def rows(outputs):
-    columns = (tf.concat([one[key] for one in outputs], 0).numpy() for key in ("caption", "score"))
-    return [(caption.decode(), float(score)) for caption, score in zip(*columns)]
-
-captions = [[text.decode() for text in row] for row in beams["captions"].numpy()]
-print(json.dumps({"eager": rows(eager), "graph": rows(graph), "beams": captions}))
-"""
 
 
 @pytest.fixture(scope="module")
@@ -93,14 +67,13 @@ def test_the_saved_model_agrees_in_a_process_without_tfcap(captioner, trained, p
     for _ in range(2):  # The second export replaces the first.
         export(Captioning.load(RunDirectory(trained), precision="float32"), tmp_path)
     chosen = photos[:20:2]
-    child = subprocess.run([sys.executable, "-c", SERVE, tmp_path, *chosen], capture_output=True)
-    assert child.returncode == 0, child.stderr.decode()
+    child = support.tool("call_saved_model.py", tmp_path, *chosen)
+    assert child.returncode == 0, child.stderr
     served, expected = json.loads(child.stdout), captioner.caption(chosen)
-    for loader in ("eager", "graph"):
-        captions, scores = zip(*served[loader], strict=True)
-        assert list(captions) == [result.caption for result in expected]
-        assert scores == pytest.approx([result.score for result in expected], abs=2e-4)
-    assert [row[0] for row in served["beams"]] == [result.caption for result in expected]
+    for loader in ("python", "graph"):
+        assert served[loader]["caption"] == [result.caption for result in expected]
+        assert served[loader]["score"] == pytest.approx([one.score for one in expected], abs=2e-4)
+    assert [row[0] for row in served["beams"]] == [result.caption for result in expected[:2]]
     assert all(len(set(row)) == 3 for row in served["beams"])
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.test_triples import count_parses, needs_model
+from tests.spacy_support import count_parses, needs_model
 from tfcap.errors import TfcapError
 from tfcap.example import Example, Triple
 from tfcap.metrics.people import score_people

@@ -92,6 +92,14 @@ def test_bad_images_are_refused_and_the_rest_kept(photos, tmp_path, store):
     assert summary.left_out == {"with no image": ["text"]}
 
 
+def test_captions_that_lack_their_brand_are_in_the_summary(photos, tmp_path):
+    examples = examples_of(photos[:2], captions=("A NIKE shoe", "A shoe"))
+    summary = prepare(Annotations(examples), tmp_path, Options("thumbnail", default_brand="Nike"))
+    assert "2 of 4 captions" in str(summary) and f"{photos[0].name} (Nike): 'A shoe'" in str(
+        summary
+    )
+
+
 def test_the_wrong_image_folder_is_named(tmp_path):
     with pytest.raises(TfcapError, match=r"None of the 1 images.*--images"):
         prepare(Annotations(examples_of([tmp_path / "gone.png"])), tmp_path / "data", THUMBNAIL)
@@ -157,6 +165,8 @@ def test_features_of_other_weights_are_not_reused(photos, tmp_path, tiny_siglip)
     prepare(annotations, tmp_path / "a", Options("siglip", tiny_siglip(0), precision="float32"))
     options = Options("siglip", tiny_siglip(1), precision="float32", reuse=[tmp_path / "a"])
     records = prepare(annotations, tmp_path / "b", options).records
+    with pytest.raises(TfcapError, match="Choose another --output"):
+        prepare(annotations, tmp_path / "a", options)
     found = codec.parse(tf.stack(list(dataset.serialized(records, "test"))), records.manifest)
     image = pixels.load(photos[0].read_bytes(), 32)[None]
     expected = Backbone("siglip", options.backbone_weights)(image)

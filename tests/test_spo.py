@@ -1,6 +1,6 @@
 import pytest
 
-from tests.test_triples import hide_model, needs_model, triple
+from tests.spacy_support import hide_model, needs_model, triple
 from tfcap.errors import TfcapError
 from tfcap.example import Triple
 from tfcap.metrics.scoring import score_captions

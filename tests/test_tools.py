@@ -1,30 +1,45 @@
 import json
-import subprocess
-import sys
 
-from tests import support
-
-
-def tool(name, *arguments):
-    line = [sys.executable, support.ROOT / "tools" / name, *arguments]
-    return subprocess.run(line, capture_output=True, text=True, env=support.ENVIRONMENT)
+from tests.support import tool
+from tfcap.readers.annotations import read_annotations
 
 
-def test_an_experiment_leaves_its_run_and_test_scores(table, tmp_path):
-    config = tmp_path / "drawn/small.toml"
-    config.parent.mkdir()
-    config.write_text(
-        f'extends = "demo"\nbackbone.name = "thumbnail"\n[[data]]\nannotations = "{table.name}"'
+def test_an_experiment_trains_its_earlier_stage_and_leaves_run_and_scores(table, tmp_path):
+    (folder := tmp_path / "drawn").mkdir()
+    (folder / "first.toml").write_text(
+        'extends = "demo"\nbackbone.name = "thumbnail"\ntrain.min_steps = 0\n'
+        f'[[data]]\nannotations = "{table.name}"'
     )
-    flags = [
-        f"--data_root={table.parent}",
-        f"--work_dir={tmp_path}/work",
-        "--set=train.min_steps=0",
-    ]
-    result = tool("run_experiment.py", config, *flags)
+    (folder / "second.toml").write_text('extends = "first.toml"\ninit_from = "first.toml"')
+    flags = [f"--data_root={table.parent}", f"--work_dir={tmp_path}/work", "--set=train.epochs=1"]
+    result = tool("run_experiment.py", folder / "second.toml", *flags)
     assert result.returncode == 0, result.stderr
-    assert "min_steps = 0" in (tmp_path / "work/drawn/small/run/config.toml").read_text()
-    assert json.loads((tmp_path / "work/drawn/small/test/metrics.json").read_text())["images"] == 24
+    done = tmp_path / "work/drawn/second"
+    assert "\nepochs = 1\n" in (done / "run/config.toml").read_text()
+    assert json.loads((done / "run/run.json").read_text())["parent"]["folder"].endswith("first/run")
+    assert json.loads((done / "test/metrics.json").read_text())["images"] == 24
+
+
+def test_derived_tables(tmp_path):
+    def derive(text, *flags):
+        source, output = tmp_path / "source.csv", tmp_path / f"{len(flags)}.jsonl"
+        source.write_text(text)
+        tool("derive_table.py", f"--annotations={source}", f"--output={output}", *flags)
+        return read_annotations(output).examples
+
+    titles = "".join(f"{n}.jpg,U.S. Polo Assn. Red Cap,U.S. Polo Assn.\n" for n in range(90))
+    moved = [
+        one.captions[0] for one in derive(f"image,caption,brand\n{titles}", "--rule=brand_later")
+    ]
+    assert (
+        set(moved) == {"Red Cap", "Red Cap by U.S. Polo Assn."} and 20 < moved.count("Red Cap") < 40
+    )
+
+    header = ",".join(f"votes_{level}" for level in range(1, 8))
+    (tmp_path / "all_votes.csv").write_text(f"image,{header}\na.jpg,2,0,0,0,0,0,1\n")
+    votes = "image,split,rating_beauty\na.jpg,test,4\nb.jpg,train,4\n"
+    (only,) = derive(votes, "--rule=all_votes", "--split=test")
+    assert only.votes == {"beauty": (1, 1, 7)}
 
 
 def test_the_build_check_notices_a_new_import(tmp_path):

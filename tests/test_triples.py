@@ -1,46 +1,14 @@
 import importlib.util
-import os
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.spacy_support import count_parses, hide_model, needs_model, triple
+from tests.support import ROOT, python
 from tfcap.errors import TfcapError
 from tfcap.example import Triple
 from tfcap.readers.annotations import read_annotations
-from tfcap.text import tagger
 from tfcap.text.triples import available, extract, normalise
-
-ROOT = Path(__file__).parents[1]
-
-# In CI a missing model must fail these tests, or they would pass unseen for ever.
-needs_model = pytest.mark.skipif(
-    not available() and os.environ.get("CI") != "true", reason="needs spaCy's en_core_web_sm"
-)
-
-
-def triple(text):
-    """`dog - bed` has no predicate."""
-    return Triple(*("" if part == "-" else part for part in text.split()))
-
-
-def hide_model(monkeypatch):
-    monkeypatch.setattr(tagger, "MODEL", "an_absent_model")
-    monkeypatch.setattr(tagger, "load", tagger.load.__wrapped__)
-
-
-def count_parses(monkeypatch):
-    """Returns a list that gains each sentence that reaches the tagger."""
-    seen, tag = [], tagger.tag
-
-    def counting(sentences):
-        sentences = list(sentences)
-        seen.extend(sentences)
-        return tag(sentences)
-
-    monkeypatch.setattr(tagger, "tag", counting)
-    return seen
 
 
 @needs_model
@@ -149,13 +117,6 @@ def test_a_missing_model_is_named_with_its_cure(monkeypatch):
     assert not available()
     with pytest.raises(TfcapError, match="python -m spacy download an_absent_model"):
         extract(["a caption that no other test has"])
-
-
-def python(*arguments):
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    return subprocess.run(
-        [sys.executable, *arguments], capture_output=True, text=True, env=environment
-    )
 
 
 def test_importing_the_metric_loads_nothing_heavy():

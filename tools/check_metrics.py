@@ -8,11 +8,11 @@ Needs Java, pycocoevalcap and scipy.
 import json
 import random
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+import expert_pairs
 import numpy as np
 from absl import app, flags
 from pycocoevalcap.bleu.bleu import Bleu as TheirBleu
@@ -96,19 +96,12 @@ def check_coco_example(folder: Path) -> None:
         print(f"  {key:8} {mine[key][-1]:.4f}  published {published:.3f}")
 
 
-def check_experts(path: Path, captions: dict[str, str]) -> None:
-    by_image = defaultdict(list)
-    for key, caption in captions.items():
-        by_image[key.partition("#")[0]].append(caption)
-    rows = [
-        (captions[key], by_image[image], int(rating))
-        for image, key, *ratings in map(str.split, lines(path))
-        if captions[key] not in by_image[image]
-        for rating in ratings
-    ]
-    predictions, references, ratings = zip(*rows, strict=True)
-    mine = ours(Corpus(predictions, references))
-    print_difference("Flickr8k-Expert, raw", mine, theirs_raw(predictions, references))
+def check_experts(folder: Path) -> None:
+    corpus, ratings = expert_pairs.read(folder)
+    mine = ours(corpus)
+    print_difference(
+        "Flickr8k-Expert, raw", mine, theirs_raw(corpus.predictions, corpus.references)
+    )
     for key, published in PUBLISHED_TAU.items():
         tau = kendalltau(mine[key][:-1], ratings, variant="c").statistic
         print(f"  {key:8} Kendall tau-c {100 * tau:.2f}  published {published:.2f}")
@@ -152,7 +145,7 @@ def main(_: list[str]) -> None:
         }
     )
     check_coco_example(root / "coco")
-    check_experts(root / "flickr8k/ExpertAnnotations.txt", flickr)
+    check_experts(root / "flickr8k")
     if _SPEED.value:
         check_speed(text)
 

@@ -1,6 +1,6 @@
 """Measures the triples and the SPO accuracies on public data.
 
-    python tools/check_spo.py --data_root=../shared/data [--predictions=FILE] [--synonyms=FILE]
+    python tools/check_spo.py --data_root=DATA [--synonyms=FILE]
 
 Needs spaCy's model and scipy.
 """
@@ -12,36 +12,30 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import expert_pairs
 import numpy as np
 from absl import flags
 from msgspec.structs import astuple
 from scipy.stats import binomtest, kendalltau
 
 from tfcap.bin import command
-from tfcap.example import Example, Triple
+from tfcap.example import Triple
 from tfcap.metrics.bleu import Bleu
 from tfcap.metrics.cider import Cider
-from tfcap.metrics.corpus import Corpus
 from tfcap.metrics.metric import Metric
-from tfcap.metrics.people import score_people
 from tfcap.metrics.rouge import RougeL
-from tfcap.metrics.scores import Scores
-from tfcap.metrics.scoring import score_captions
 from tfcap.metrics.spo import OBJECT, PREDICATE, SUBJECT, Spo, Synonyms
 from tfcap.readers.annotations import read_annotations
-from tfcap.readers.predictions import match, read_predictions
 from tfcap.readers.synonyms import read_synonyms
 from tfcap.readers.text import read_text
 from tfcap.text import tagger
 from tfcap.text.triples import extract
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Holds coco/ and flickr8k/.", required=True)
-_PREDICTIONS = flags.DEFINE_string("predictions", None, "A model's captions of coco/.")
 _SYNONYMS = flags.DEFINE_string("synonyms", None, "Adds rows that use this synonym table.")
 _SAMPLE = flags.DEFINE_bool("sample", False, "Only print the 200 triples that were labelled.")
 
 PUBLISHED_FOUND = 184_308 / 202_654
-PUBLISHED_TABLE = (0.00, 0.63, 0.67, 0.42, 0.64, 0.37, 0.39, 0.22)
 VERDICTS = Path(__file__).parents[1] / "experiments/coco/triple_verdicts.csv"
 KEYS = [f"spo_a{n}" for n in range(8)]
 
@@ -80,42 +74,8 @@ def check_verdicts() -> None:
     )
 
 
-def check_table(examples: Sequence[Example], tables: Mapping[str, Synonyms]) -> None:
-    def print_row(name: str, cells: Sequence[object]) -> None:
-        print("|", " | ".join(map(str, [name, *cells])), "|")
-
-    def print_scores(name: str, scores: Scores) -> None:
-        print_row(name, [f"{scores.values[key]:.3f}" for key in KEYS])
-        spans = (scores.intervals[key] for key in KEYS)
-        print_row("95% interval", [f"{low:.2f}–{high:.2f}" for low, high in spans])
-
-    print_row("Table II", [key.removeprefix("spo_") for key in KEYS])
-    print_row("---", ["---"] * len(KEYS))
-    print_row("Paper: Show and Tell, best of 3", [f"{value:.2f}" for value in PUBLISHED_TABLE])
-    for suffix, synonyms in tables.items():
-
-        def score(pairs: Sequence[tuple[Example, str]], synonyms: Synonyms = synonyms) -> Scores:
-            references = [example.captions for example, _ in pairs]
-            captions = [caption for _, caption in pairs]
-            return score_captions(captions, references, extra=[Spo(synonyms=synonyms)])
-
-        print_scores(f"People{suffix}", score_people(examples, score))
-        if _PREDICTIONS.value:
-            predictions = read_predictions(Path(_PREDICTIONS.value))
-            print_scores(f"Model{suffix}", score(match(predictions, examples)))
-
-
 def check_experts(folder: Path, tables: Mapping[str, Synonyms]) -> None:
-    examples = read_annotations(folder / "Flickr8k.token.txt").examples
-    captions = {example.id: example.captions for example in examples}
-    rows = []
-    for line in read_text(folder / "ExpertAnnotations.txt").splitlines():
-        image, key, *votes = line.split()
-        owner, _, position = key.partition("#")
-        if (candidate := captions[owner][int(position)]) not in captions[image]:
-            rows += [(candidate, captions[image], int(vote)) for vote in votes]
-    predictions, references, ratings = zip(*rows, strict=True)
-    corpus = Corpus(predictions, references)
+    corpus, ratings = expert_pairs.read(folder)
 
     def each(metric: Metric) -> dict[str, np.ndarray]:
         return metric.aggregate(metric.statistics(corpus))
@@ -126,7 +86,9 @@ def check_experts(folder: Path, tables: Mapping[str, Synonyms]) -> None:
         values |= {key + suffix: spo[key] for key in KEYS[1:]}
         parts = [spo[KEYS[bit]] for bit in (SUBJECT, PREDICATE, OBJECT)]
         values[f"parts matched{suffix}"] = np.sum(parts, axis=0)
-    print(f"Flickr8k experts, {len(rows) // 3:,} pairs: Kendall tau-c ×100, and the share above 0")
+    print(
+        f"Flickr8k experts, {len(ratings) // 3:,} pairs: Kendall tau-c ×100, and the share above 0"
+    )
     for name, scores in values.items():
         tau = kendalltau(scores, ratings, variant="c").statistic
         print(f"  {name:30}{100 * tau:6.2f}  {np.mean(scores > 0):6.1%}")
@@ -144,7 +106,6 @@ def main(_: list[str]) -> None:
         tables[", with synonyms"] = read_synonyms(Path(_SYNONYMS.value))
     check_found(captions)
     check_verdicts()
-    check_table(examples, tables)
     check_experts(root / "flickr8k", tables)
 
 

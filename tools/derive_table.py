@@ -4,7 +4,7 @@ python tools/derive_table.py --annotations=FILE --output=TABLE.jsonl [--rule=NAM
 """
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from absl import flags
@@ -47,7 +47,7 @@ _RULE = flags.DEFINE_enum("rule", None, list(_RULES), "What to change.")
 _SPLIT = flags.DEFINE_enum("split", None, SPLITS, "Keeps only this split.")
 
 
-def _rows(example: Example) -> Iterator[dict[str, object]]:
+def _rows(example: Example) -> Iterator[Mapping[str, object]]:
     assert example.image
     shared = {"image": str(example.image.resolve()), "split": example.split, "brand": example.brand}
     for caption in example.captions:

@@ -54,7 +54,10 @@ def _imports(root: Path, path: Path) -> Iterator[Path]:
         else:
             continue
         for choices in names:
-            stems = [name.replace(".", "/") for name in choices]
+            # A tool also finds the modules that lie beside it.
+            stems = [
+                f"{start}{name.replace('.', '/')}" for name in choices for start in ("", "tools/")
+            ]
             found = (Path(stem + end) for stem in stems for end in (".py", "/__init__.py"))
             yield from [file for file in found if (root / file).is_file()][:1]
 

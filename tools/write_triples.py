@@ -15,20 +15,20 @@ from pathlib import Path
 from absl import flags
 from msgspec.structs import asdict
 
-from tfcap.bin import command
+from tfcap.bin import command, shared_flags
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND, Example
+from tfcap.example import Example
 from tfcap.readers.annotations import read_annotations
+from tfcap.readers.brands import read_brands
 from tfcap.readers.columns import TRIPLE
 from tfcap.reports.tables import check_output, write_rows
+from tfcap.text.brands import BrandFinder
 from tfcap.text.triples import extract
 
 _ANNOTATIONS = flags.DEFINE_string("annotations", None, "In any format.", required=True)
 _OUTPUT = flags.DEFINE_string("output", None, "A .csv, .xlsx or .jsonl file.", required=True)
 _IMAGES = flags.DEFINE_string("images", None, "The folder in which the images' paths start.")
-_NAME = flags.DEFINE_multi_string(
-    "name", [], "A name to mask, besides the data set's brands and entities. May be repeated."
-)
+_BRANDS = shared_flags.brands()
 
 
 def rows(
@@ -65,9 +65,10 @@ def main(_: list[str]) -> None:
     known = [name for name in ("split", "brand") if any(getattr(each, name) for each in examples)]
     columns = ["image", "caption", *TRIPLE, *known]
     check_output(output, columns)
-    names = {example.brand for example in examples if example.brand and example.brand != NO_BRAND}
+    listed = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
+    names = set(BrandFinder(listed, (example.brand for example in examples)).spellings)
     names |= {entity.name for example in examples for entity in example.entities}
-    write_rows(rows(examples, names | set(_NAME.value), output.parent), columns, output)
+    write_rows(rows(examples, names, output.parent), columns, output)
 
 
 if __name__ == "__main__":

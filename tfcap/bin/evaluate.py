@@ -27,16 +27,19 @@ _PRECISION = shared_flags.precision()
 
 def main(_: list[str]) -> None:
     run, records = find_run(_MODEL.value), Records.open(_DATA.value)
-    from tfcap.evaluation import score
+    from tfcap.evaluation import measure
 
-    scoring = score.Options.read(**_scoring())
+    scoring = _scoring()
+    baseline = scoring.pop("baseline")
+    measuring = measure.Options.read(**scoring)
     runtime.start_tensorflow()
     from tfcap.evaluation.evaluate import Options, evaluate
 
     options = Options(
         split=_SPLIT.value,
         beam_size=_BEAM_SIZE.value,
-        scoring=scoring,
+        baseline=Path(baseline) if baseline else None,
+        scoring=measuring,
         backbone_weights=_WEIGHTS.value,
         precision=_PRECISION.value,
     )

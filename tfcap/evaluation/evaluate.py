@@ -1,13 +1,12 @@
 """Captioning a split with a trained model, and scoring it."""
 
 import dataclasses
-import os
 import re
 from pathlib import Path
 
 from tfcap import files, progress
 from tfcap.errors import TfcapError
-from tfcap.evaluation import score
+from tfcap.evaluation import measure, score
 from tfcap.evaluation.predict import in_order, predict
 from tfcap.example import Example, Split
 from tfcap.metrics.scores import Scores
@@ -31,7 +30,8 @@ class Options:
 
     split: Split = "test"
     beam_size: int | None = None
-    scoring: score.Options = dataclasses.field(default_factory=score.Options)
+    baseline: Path | None = None
+    scoring: measure.Options = dataclasses.field(default_factory=measure.Options)
     backbone_weights: str | None = None
     precision: str = "auto"
 
@@ -41,10 +41,10 @@ def evaluate(run: RunDirectory, records: Records, output: Path, options: Options
     images = records.contents(options.split).images
     if not images:
         raise TfcapError(f"{records.folder} has no {options.split} images. Choose another --split.")
-    if isinstance(baseline := options.scoring.baseline, str | os.PathLike):
-        if Path(baseline).resolve() == (output / PREDICTIONS).resolve():
+    if baseline := options.baseline:
+        if baseline.resolve() == (output / PREDICTIONS).resolve():
             raise TfcapError(f"The results would replace {baseline}. Choose another --output.")
-        read_outputs(Path(baseline))  # A mistake in it should not wait for the captioning.
+        read_outputs(baseline)  # A mistake in it should not wait for the captioning.
     captioning = Captioning.load(
         run,
         with_backbone=not records.manifest.features,
@@ -66,11 +66,11 @@ def evaluate(run: RunDirectory, records: Records, output: Path, options: Options
             (output / stale).unlink(missing_ok=True)
         files.write_json(output / PREDICTIONS, [_coco_result(*pair) for pair in pairs])
         scoring = dataclasses.replace(options.scoring, brands=brands)
-        scores = score.score_pairs(pairs, scoring, captioning.writes)
+        scores = score.score_pairs(pairs, scoring, baseline)
         examples, outputs = zip(*pairs, strict=True)
         histograms = {
             agreement.name: agreement.deviations(ratings)
-            for agreement, (ratings,) in score.rated(examples, [outputs])
+            for agreement, (ratings,) in measure.rated(examples, [outputs])
         }
         if histograms:
             plot_deviations(histograms, output / DEVIATIONS)

@@ -19,6 +19,7 @@ from tfcap.readers.images import UnreadableImageError
 from tfcap.records import manifest
 from tfcap.records.manifest import Features, Manifest, Records, SplitContents
 from tfcap.run_directory import RunDirectory
+from tfcap.text.brands import BrandFinder, unbranded_captions
 from tfcap.vision.backbone import Backbone
 
 _SHARD_SIZE = 256
@@ -48,6 +49,7 @@ class Summary:
     records: Records
     left_out: dict[str, list[str]]
     refused: dict[str, str]
+    unbranded: str
 
     def __str__(self) -> str:
         stored = self.records.manifest
@@ -69,7 +71,7 @@ class Summary:
             ]
         else:
             lines.append("Refused none.")
-        return "\n".join(lines)
+        return "\n".join(filter(None, [*lines, self.unbranded]))
 
 
 def prepare(annotations: Annotations, output: Path, options: Options) -> Summary:
@@ -78,6 +80,8 @@ def prepare(annotations: Annotations, output: Path, options: Options) -> Summary
         own = options.model.read_info().backbone
         weights = options.backbone_weights or own.weights or None
         options = dataclasses.replace(options, backbone=own.name, backbone_weights=weights)
+    # A brand that cannot be a name should not wait for the encoding.
+    finder = BrandFinder(seen=(one.brand or options.default_brand for one in annotations.examples))
     plan = make_plan(annotations.examples, options.split, options.default_brand)
     _require_some(plan, any(plan.splits.values()))
     with files.owning(output, "prepare"):
@@ -102,10 +106,13 @@ def prepare(annotations: Annotations, output: Path, options: Options) -> Summary
         for path in output.glob("*-*-*-*.tfrecord"):
             if path.name not in current:
                 path.unlink()
-    return Summary(Records(output, stored), annotations.left_out | plan.left_out, plan.refused)
+    unbranded = unbranded_captions(examples, finder)
+    left_out = annotations.left_out | plan.left_out
+    return Summary(Records(output, stored), left_out, plan.refused, unbranded)
 
 
 def _encoder(output: Path, options: Options) -> shards.ImageEncoder | shards.FeatureEncoder:
+    before = None
     if (output / manifest.MANIFEST).exists():
         before = files.read_versioned(output / manifest.MANIFEST, Manifest, manifest.FORMAT_VERSION)
         if (before.store, before.backbone) != (options.store, options.backbone):
@@ -122,6 +129,11 @@ def _encoder(output: Path, options: Options) -> shards.ImageEncoder | shards.Fea
         captioning = Captioning.load(options.model, with_backbone=False)
         captioning.attach(backbone)
         id = captioning.backbone_id
+    if before and before.features and not before.features.backbone.same_as(id):
+        raise TfcapError(
+            f"{output} holds features of {before.features.backbone}, not of {id}. "
+            "Choose another --output, or delete that folder."
+        )
     features = Features(id, precision, options.grid, backbone.width)
     return shards.FeatureEncoder(backbone, features, [output, *options.reuse])
 

@@ -7,7 +7,7 @@ import msgspec
 import regex
 
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND
+from tfcap.example import NO_BRAND, Example
 
 _WORD = regex.compile(r"[\p{L}\p{N}]+")
 _MARK = regex.compile(r"\p{M}")
@@ -84,6 +84,22 @@ class BrandFinder:
     def find(self, caption: str) -> set[int]:
         """Returns the indices of the brands that the caption names."""
         return {part for part in self.split(caption) if isinstance(part, int)}
+
+
+def unbranded_captions(examples: Iterable[Example], finder: BrandFinder) -> str:
+    """Counts and shows the captions that lack their image's brand. Empty if there are none."""
+    total, lacking, shown = 0, 0, ""
+    for example in examples:
+        if example.brand and example.brand != NO_BRAND:
+            total += len(example.captions)
+            for caption in example.captions:
+                if finder.place(example.brand) not in finder.find(caption):
+                    lacking += 1
+                    shown += f"\n  {example.id} ({example.brand}): {caption!r}" * (lacking <= 5)
+    return shown and (
+        f"{lacking:,} of {total:,} captions of branded images do not name the brand. If they use "
+        f"another name for it, give that alias to `tfcap train --brands`.{shown}"
+    )
 
 
 def _words(spelling: str) -> list[str]:

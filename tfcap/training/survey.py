@@ -9,7 +9,7 @@ from tfcap.config import Config
 from tfcap.errors import TfcapError, some
 from tfcap.example import NO_BRAND, SPLITS
 from tfcap.scales import Scale
-from tfcap.text.brands import Brand, BrandFinder
+from tfcap.text.brands import Brand, BrandFinder, unbranded_captions
 from tfcap.text.vocabulary import Vocabulary
 from tfcap.training.data import TrainingData
 
@@ -32,7 +32,8 @@ def vocabulary(
         )
     if not config.loss.caption:
         return before.grown([], finder.brands, 1, 0)
-    _show_captions_without_their_brand(data, finder)
+    if finder.brands and (lacking := unbranded_captions(data.examples("train"), finder)):
+        _log.warning("%s", lacking)
     grown = before.grown(
         _texts(data, finder), finder.brands, config.text.min_count, config.text.max_words
     )
@@ -88,22 +89,3 @@ def _texts(data: TrainingData, finder: BrandFinder) -> Iterator[str]:
         for caption in example.captions:
             parts = [caption] if example.brand == NO_BRAND else finder.split(caption)
             yield "".join(part if isinstance(part, str) else Vocabulary.GAP for part in parts)
-
-
-def _show_captions_without_their_brand(data: TrainingData, finder: BrandFinder) -> None:
-    total, lacking, shown = 0, 0, []
-    for example in data.examples("train") if finder.brands else ():
-        if example.brand and example.brand != NO_BRAND:
-            for caption in example.captions:
-                total += 1
-                if finder.place(example.brand) not in finder.find(caption):
-                    lacking += 1
-                    shown += [f"  {example.id} ({example.brand}): {caption!r}"] * (lacking <= 5)
-    if lacking:
-        _log.warning(
-            "%s of %s captions of branded images do not name the brand. If they use another "
-            "name for it, list that as an alias with --brands.\n%s",
-            f"{lacking:,}",
-            f"{total:,}",
-            "\n".join(shown),
-        )

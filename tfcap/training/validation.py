@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tfcap.errors import TfcapError, suggest
-from tfcap.evaluation import score
+from tfcap.evaluation import measure
 from tfcap.evaluation.predict import Prediction, in_order, predict
 from tfcap.models.captioning import Captioning
 from tfcap.training.data import TrainingData
@@ -44,8 +44,8 @@ class Validator:
                 losses.add(self._learner.measure(encoded))
                 predictions += predict(captioning, self._generate, [encoded])
         pairs = [(prediction.example, prediction.output) for prediction in predictions]
-        options = score.Options(resamples=0, brands=captioning.vocabulary.brands)
-        metrics = dict(score.measure_pairs(pairs, options, captioning.writes).values)
+        options = measure.Options(resamples=0, brands=captioning.vocabulary.brands)
+        metrics = dict(measure.measure_pairs(pairs, options).values)
         if sum(bool(example.captions) for example, _ in pairs) < 2:
             metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
         return metrics | losses.result(self._learner.weights), predictions
