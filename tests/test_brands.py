@@ -61,6 +61,7 @@ def test_any_name_is_found_in_its_own_spelling():
     "text",
     [
         "Coca-Cola; Coke\nPepsi\n",
+        "Brand;Aliases\nCoca-Cola;Coke\nPepsi;\n",
         '\ufeff"Coca-Cola;Coke;"\r\n\r\n Pepsi ;\r\n',
         "Coca-Cola\tCoke\nPepsi\t\npepsi",
     ],
@@ -77,6 +78,7 @@ def test_a_brands_file(text, tmp_path):
         ("Coca-Cola; Coke\nCoke", "line 2: 'Coke' stands for both Coca-Cola and Coke"),
         ("Coke\nCoca-Cola; Coke", "line 2: 'Coke' stands for both Coke and Coca-Cola"),
         ("Pepsi\n---", "line 2: '---' cannot be a brand"),
+        ("Coca-Cola,Coke", "line 1: a comma could part"),
         ("\n", "lists no brands"),
     ],
 )

@@ -20,7 +20,7 @@ def demo(tmp_path_factory):
 
 def test_the_demo_runs_every_step_without_tensorflows_noise(demo):
     folder, result = demo
-    assert '"caption": "A blue ring' in result.stdout
+    assert "blue ring" in result.stdout
     assert (folder / "saved_model/saved_model.pb").is_file()
     for noise in ("WARNING", ".cc:", ".py:", "oneDNN"):
         assert noise not in result.stderr

@@ -33,7 +33,7 @@ class BackboneConfig(Section, frozen=True):
     name: str = ""
     tune: bool = False
     top_blocks: Whole = 0
-    learning_rate: Positive = 0.0005
+    learning_rate: Positive = 0.00005
     augment: bool = False
     flip: bool = False
 

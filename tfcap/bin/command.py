@@ -1,5 +1,6 @@
 """What all commands share: help, one-line errors, and exit statuses."""
 
+import io
 import logging
 import os
 import shlex
@@ -44,6 +45,10 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
         return paths
 
     _log_to_terminal()
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A brand's name may not fit the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app.run(main, flags_parser=parse)
     except TfcapError as error:
