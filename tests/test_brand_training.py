@@ -30,7 +30,7 @@ from tfcap.text.brands import Brand
 from tfcap.training.batches import epoch_batches
 from tfcap.training.cross_validation import cross_validate
 from tfcap.training.data import TrainingData
-from tfcap.training.objective import objective
+from tfcap.training.objective import objective, weighted_sum
 from tfcap.training.setup import Options, initial_model
 from tfcap.training.targets import targets
 from tfcap.training.trainer import train
@@ -147,12 +147,20 @@ def test_a_batch_without_brands_or_votes_has_finite_losses_and_gradients(
     batch = targets([Example("a", captions=captions)], model) | {"pooled": np.ones((1, 432), "f4")}
     with tf.GradientTape() as tape:
         result = objective(model, tf.nest.map_structure(tf.constant, batch), training=True)
-        total = result.total
-    means = {name: float(loss.mean) for name, loss in result.losses.items()}
+        total = weighted_sum(result)
+    means = {name: float(loss.mean) for name, loss in result.items()}
     assert (means.pop("caption") > 0) == bool(captions)
     assert means == {"classwords": 0, "brand_head": 0, "rating_mood": 0}
     weights = [*model.model.trainable_weights, *model.heads.weights]
     assert all(np.isfinite(tf.convert_to_tensor(g)).all() for g in tape.gradient(total, weights))
+
+
+def test_the_total_is_the_weighted_sum(branded, tmp_path):
+    weights = {"caption": 2, "classwords": 0.5, "brand_head": 3, "ratings": 0.25}
+    settings = [f"loss.{name}={weight}" for name, weight in weights.items()]
+    metrics = train(read_config("demo", [*SCALE, *BRIEF, *settings]), [branded], tmp_path).metrics
+    parts = [metrics[f"{name.replace('ratings', 'rating_mood')}_loss"] for name in weights]
+    assert metrics["total_loss"] == pytest.approx(np.dot(parts, list(weights.values())), rel=1e-5)
 
 
 def test_at_weight_0_the_brand_head_leaves_the_embedding_alone(branded, tmp_path):
@@ -160,7 +168,7 @@ def test_at_weight_0_the_brand_head_leaves_the_embedding_alone(branded, tmp_path
         model = start(tmp_path / str(weight), [branded], *SCALE, f"loss.brand_head={weight}")
         batch = next(iter(epoch_batches(model, TrainingData.of([branded], model.config), 0)))
         with tf.GradientTape() as tape:
-            loss = objective(model, batch, training=False).losses["brand_head"].mean
+            loss = objective(model, batch, training=False)["brand_head"].mean
         assert (tape.gradient(loss, model.weights()["model/image/kernel"]) is not None) == reaches
 
 

@@ -18,6 +18,7 @@ _TINY = 1e-12
 class Loss(NamedTuple):
     total: tf.Tensor
     count: tf.Tensor
+    weight: float = 1.0
 
     @property
     def mean(self) -> tf.Tensor:

@@ -1,7 +1,5 @@
 """The named, weighted losses that training minimises (Harzig et al. 2019, Eq. 3)."""
 
-from typing import NamedTuple
-
 import tensorflow as tf
 
 from tfcap import losses
@@ -9,27 +7,20 @@ from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
 
 
-class Objective(NamedTuple):
-    """A batch's losses, and the weight of each."""
-
-    losses: dict[str, losses.Loss]
-    weights: dict[str, float]
-
-    @property
-    def total(self) -> tf.Tensor:
-        return tf.add_n([self.weights[name] * loss.mean for name, loss in self.losses.items()])
+def weighted_sum(named: dict[str, losses.Loss]) -> tf.Tensor:
+    return tf.add_n([loss.weight * loss.mean for loss in named.values()])
 
 
-def objective(captioning: Captioning, batch: Tensors, training: bool) -> Objective:
+def objective(captioning: Captioning, batch: Tensors, training: bool) -> dict[str, losses.Loss]:
     """Returns the losses that the model's vocabulary and heads allow."""
     config, heads, tokens = captioning.config.loss, captioning.heads, batch["tokens"]
     inputs = captioning.features(batch) | {"tokens": tokens, "owners": batch["owners"]}
     outputs = captioning.model(inputs, training=training)
     logits, embedding = outputs["logits"], tf.cast(outputs["embedding"], tf.float32)
-    result = Objective({}, {})
+    named = {}
 
     def add(name: str, weight: float, loss: losses.Loss) -> None:
-        result.losses[name], result.weights[name] = loss, weight
+        named[name] = loss._replace(weight=weight)
 
     add("caption", config.caption, losses.caption_loss(logits, tokens, config.label_smoothing))
     if classwords := captioning.vocabulary.classwords:
@@ -50,4 +41,4 @@ def objective(captioning: Captioning, batch: Tensors, training: bool) -> Objecti
         else:
             loss = losses.regression_loss(output, shares, captioning.info.scales[name].levels)
         add(f"rating_{name}", config.ratings, loss)
-    return result
+    return named

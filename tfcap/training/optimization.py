@@ -14,7 +14,7 @@ from tfcap.layers.standardize import Standardize
 from tfcap.models import arrays
 from tfcap.models.base import CaptionModel, Tensors
 from tfcap.models.captioning import Captioning
-from tfcap.training.objective import Objective, objective
+from tfcap.training.objective import objective, weighted_sum
 
 
 def rate_factor(config: OptimizerConfig, epoch: float, epochs: int) -> float:
@@ -44,7 +44,6 @@ class Learner:
         """`policy` is the Keras dtype policy of the steps. Validation stays in float32."""
         self._policy = policy
         self._captioning, config = captioning, captioning.config
-        self.weights: dict[str, float] = {}  # Of the losses, once a graph has been traced.
         own = [*captioning.model.trainable_weights, *captioning.heads.trainable_weights]
         parts = {"model": (own, config.optimizer.learning_rate)}
         if captioning.backbone and (tuned := captioning.backbone.model.trainable_weights):
@@ -53,7 +52,11 @@ class Learner:
             name: _group(config.optimizer, part, rate) for name, (part, rate) in parts.items()
         }
         self.step = tf.function(self._step, [batch_spec, tf.TensorSpec(())], autograph=False)
-        self.measure = tf.function(self._measure, reduce_retracing=True, autograph=False)
+        self.measure = tf.function(
+            lambda batch: objective(captioning, batch, training=False),
+            reduce_retracing=True,
+            autograph=False,
+        )
 
     def variables(self) -> arrays.Variables:
         """Returns all that a resumed run needs to go on as if it had never stopped."""
@@ -65,20 +68,12 @@ class Learner:
         seeds = [variable for variable in model.variables if id(variable) not in weights]
         return named | {f"dropout/{index}": seed for index, seed in enumerate(seeds)}
 
-    def _objective(self, batch: Tensors, training: bool) -> Objective:
-        result = objective(self._captioning, batch, training)
-        self.weights = result.weights
-        return result
-
-    def _measure(self, batch: Tensors) -> dict[str, losses.Loss]:
-        return self._objective(batch, training=False).losses
-
     def _step(self, batch: Tensors, factor: tf.Tensor) -> tuple[dict[str, losses.Loss], tf.Tensor]:
         """Returns the losses, and the gradient's norm. If that is not finite, nothing changed."""
         weights = [group.weights for group in self._groups.values()]
         with tf.GradientTape() as tape, _computing_in(self._captioning.model, self._policy):
-            result = self._objective(batch, training=True)
-            total = result.total
+            named = objective(self._captioning, batch, training=True)
+            total = weighted_sum(named)
         gradients = tape.gradient(total, weights)
         # Dense, because the norm of an embedding's sparse gradient counts a repeated word wrongly.
         dense = [tf.convert_to_tensor(gradient) for gradient in tf.nest.flatten(gradients)]
@@ -91,7 +86,7 @@ class Learner:
                 group.optimizer.apply(part, group.weights)
 
         tf.cond(tf.math.is_finite(norm), update, lambda: None)
-        return result.losses, norm
+        return named, norm
 
 
 @contextlib.contextmanager

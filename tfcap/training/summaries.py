@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tfcap.evaluation.predict import Prediction
 from tfcap.losses import Loss
+from tfcap.training.objective import weighted_sum
 
 _STRIP = 56
 _LINE_LENGTH = 36
@@ -20,18 +21,20 @@ class Means:
     """Averages named losses over batches, by what each batch counted."""
 
     def __init__(self) -> None:
-        self._sums: dict[str, np.ndarray] = {}
+        self._sums: dict[str, Loss] = {}
 
     def add(self, losses: Mapping[str, Loss]) -> None:
         for name, loss in losses.items():
-            self._sums[name] = self._sums.get(name, 0) + np.array(loss, np.float64)
+            total, count, _ = self._sums.get(name, Loss(0.0, 0.0))
+            self._sums[name] = Loss(
+                total + float(loss.total), count + float(loss.count), float(loss.weight)
+            )
 
-    def result(self, weights: Mapping[str, float]) -> dict[str, float]:
+    def result(self) -> dict[str, float]:
         """Returns each loss that counted anything, and their weighted sum as `total_loss`."""
-        means = {name: float(total / count) for name, (total, count) in self._sums.items() if count}
-        if means:
-            means["total"] = sum(weights[name] * mean for name, mean in means.items())
-        return {f"{name}_loss": mean for name, mean in means.items()}
+        counted = {name: loss for name, loss in self._sums.items() if loss.count}
+        means = {f"{name}_loss": float(loss.mean) for name, loss in counted.items()}
+        return means | {"total_loss": float(weighted_sum(counted))} if counted else {}
 
 
 class Summaries:

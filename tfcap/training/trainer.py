@@ -53,6 +53,8 @@ class _Trainer:
         if restored is None and config.model.standardize and not captioning.info.parent:
             setup.standardize(captioning, data)
         self._position = restored or Position()
+        if self._position.best and not run.weights.exists():
+            raise TfcapError(f"{run.weights} is gone. Restore it, or choose a new --run_dir.")
         # Very small data needs more epochs than the config's. It is validated no more often.
         steps = config.train.epochs * math.ceil(data.epoch_images / images_per_batch(config, data))
         self._stride = max(1, math.ceil(config.train.min_steps / steps))
@@ -118,7 +120,7 @@ class _Trainer:
             if not skipped:
                 losses.add(named)
             if position.step % _LOG_STEPS == 0:
-                values = losses.result(self._learner.weights) | {
+                values = losses.result() | {
                     "learning_rate": config.optimizer.learning_rate * factor,
                     "gradient_norm": float(norm),
                     "captions_per_second": captions / (time.monotonic() - began),

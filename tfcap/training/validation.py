@@ -48,7 +48,7 @@ class Validator:
         metrics = dict(measure.measure_pairs(pairs, options).values)
         if sum(bool(example.captions) for example, _ in pairs) < 2:
             metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
-        return metrics | losses.result(self._learner.weights), predictions
+        return metrics | losses.result(), predictions
 
 
 def criterion(select: str, metrics: Mapping[str, float]) -> str | None:
