@@ -38,7 +38,9 @@ def features(model, images=(0, 1)):
 
 
 def forced(model, tokens=TOKENS, owners=OWNERS):
-    return model(features(model) | {"tokens": tokens, "owners": owners})["logits"].numpy()
+    return model(features(model) | {"tokens": tf.constant(tokens), "owners": tf.constant(owners)})[
+        "logits"
+    ].numpy()
 
 
 def test_stepwise_logits_equal_teacher_forced_ones(model):
@@ -88,5 +90,7 @@ def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
 
 
 def test_the_embedding_needs_no_captions(model):
-    graph = model(features(model) | {"tokens": TOKENS, "owners": OWNERS})["embedding"]
+    graph = model(features(model) | {"tokens": tf.constant(TOKENS), "owners": tf.constant(OWNERS)})[
+        "embedding"
+    ]
     np.testing.assert_allclose(model.embed(features(model)), graph, atol=1e-6)
