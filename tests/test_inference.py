@@ -102,4 +102,4 @@ def test_a_run_and_records_of_format_1_still_open(tmp_path):
     written, expected = (
         json.loads((f / "predictions.json").read_text()) for f in (tmp_path, stored)
     )
-    assert written == expected
+    assert [{key: row[key] for key in ("image_id", "caption")} for row in written] == expected

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from absl import app, flags
+from absl import logging as absl_logging
 
 from tfcap.errors import TfcapError
 
@@ -40,10 +41,10 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
             fail(f"{str(error).rstrip('.')}. See `{name} --help`.")
         if paths and not takes_paths:
             fail(f"'{paths[0]}' belongs to no flag. See `{name} --help`.")
-        if not flags.FLAGS["verbosity"].present:  # TensorFlow chats through absl's logger.
-            flags.FLAGS["verbosity"].value = -1
         return paths
 
+    # TensorFlow chats through absl's logger.
+    flags.FLAGS.verbosity = absl_logging.WARNING  # type: ignore[assignment]
     _log_to_terminal()
     if isinstance(
         sys.stdout, io.TextIOWrapper
