@@ -44,7 +44,9 @@ def assert_graph_agrees(data, tolerance=0):
     np.testing.assert_allclose(in_graph([data])[0], pixels.load(data, SIZE), atol=tolerance, rtol=0)
 
 
-@pytest.mark.parametrize("shape", [(40, 56), (17, 300), (24, 24), (5, 9)])
+@pytest.mark.parametrize(
+    "shape", [(40, 56), (17, 300), (24, 24), (5, 9), (56, 40), (57, 40), (30, 9), (20, 9)]
+)
 def test_resizing_matches_pillow(shape):
     image = noise(*shape)
     expected = np.asarray(Image.fromarray(image).resize((SIZE, SIZE), Image.Resampling.BICUBIC))

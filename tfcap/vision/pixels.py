@@ -25,8 +25,12 @@ _CROP = 299 / 346
 )
 def resize(image: tf.Tensor, size: int) -> tf.Tensor:
     """[H, W, 3] to uint8 [size, size, 3]. Nothing is cropped, since a logo may sit at the edge."""
-    # Across, rounding, then down: the pixels of Pillow's resize, which the backbones learnt from.
-    for shape in ((tf.shape(image)[0], size), (size, size)):
+    # One direction at a time, with rounding between, and tall images down first: the pixels of
+    # Pillow 13, which the references resize with. One level's difference can move SigLIP's cosine
+    # to 0.996.
+    height, width = tf.shape(image)[0], tf.shape(image)[1]
+    tall = height - size > tf.maximum(0, 2 * (width - size))
+    for shape in (tf.where(tall, (size, width), (height, size)), (size, size)):
         resized = tf.image.resize(image, shape, "bicubic", antialias=True)
         image = tf.saturate_cast(resized + 0.5, tf.uint8)
     return image
