@@ -163,6 +163,14 @@ def test_the_total_is_the_weighted_sum(branded, tmp_path):
     assert metrics["total_loss"] == pytest.approx(np.dot(parts, list(weights.values())), rel=1e-5)
 
 
+def test_the_heads_are_stable_at_im2txts_learning_rate(branded, tmp_path):
+    plain = ["backbone={name='thumbnail', augment=false, flip=false}", "model.width=256"]
+    config = read_config("im2txt", [*SCALE, *plain, "train.epochs=3"])
+    metrics = train(config, [branded], tmp_path, ALIASES).metrics
+    # Guessing evenly costs log 3 for the brand, and 2.5 for five sigmoids.
+    assert metrics["brand_head_loss"] < np.log(3) and metrics["rating_mood_loss"] < 2.5
+
+
 def test_at_weight_0_the_brand_head_leaves_the_embedding_alone(branded, tmp_path):
     for weight, reaches in ((0, False), (1, True)):
         model = start(tmp_path / str(weight), [branded], *SCALE, f"loss.brand_head={weight}")
