@@ -17,10 +17,16 @@ class Heads(keras.layers.Layer):
     """Fits any architecture. A brand's class is its index plus 1, and class 0 is no brand."""
 
     def __init__(
-        self, width: int, brands: int, scales: Mapping[str, Scale], mode: RatingMode
+        self,
+        width: int,
+        brands: int,
+        scales: Mapping[str, Scale],
+        mode: RatingMode,
+        unit_length: bool = False,
     ) -> None:
+        """`unit_length` is for an embedding of unknown scale, on which a head can diverge."""
         super().__init__(name="heads")
-        self.scales, self.mode = tuple(scales.items()), mode
+        self.scales, self.mode, self._unit_length = tuple(scales.items()), mode, unit_length
         self._brand = keras.layers.Dense(brands + 1, name="brand") if brands else None
         self._ratings = [_rating_head(name, scale, mode) for name, scale in scales.items()]
         self.build((None, width))
@@ -30,17 +36,20 @@ class Heads(keras.layers.Layer):
             if head is not None:
                 head.build(shape)
 
+    def _scaled(self, embedding: tf.Tensor) -> tf.Tensor:
+        return tf.math.l2_normalize(embedding, axis=-1) if self._unit_length else embedding
+
     def brand_logits(self, embedding: tf.Tensor) -> tf.Tensor:
         """Returns [B, C + 1]."""
         assert self._brand is not None
-        return self._brand(embedding)
+        return self._brand(self._scaled(embedding))
 
     def rating_outputs(self, embedding: tf.Tensor) -> dict[str, tf.Tensor]:
         """Returns, by scale, logits [B, L] or for regression the level itself, [B, 1]."""
         outputs = {}
         for (name, scale), head in zip(self.scales, self._ratings, strict=True):
             middle = (scale.lowest + scale.highest) / 2 if self.mode == "regression" else 0.0
-            outputs[name] = head(embedding) + middle
+            outputs[name] = head(self._scaled(embedding)) + middle
         return outputs
 
     def ratings(self, embedding: tf.Tensor) -> dict[str, tf.Tensor]:

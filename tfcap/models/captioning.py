@@ -38,7 +38,11 @@ class Captioning:
         architecture = ARCHITECTURES[config.model.architecture]
         self.model: CaptionModel = architecture(config.model, len(vocabulary), info.feature_width)
         self.heads = Heads(
-            config.model.width, len(vocabulary.brands), info.scales, config.ratings.mode
+            config.model.width,
+            len(vocabulary.brands),
+            info.scales,
+            config.ratings.mode,
+            unit_length=not config.model.standardize,
         )
         self._shapes = feature_shapes(info.feature_width, config.model.grid)
         self.backbone: Backbone | None = None

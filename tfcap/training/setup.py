@@ -28,7 +28,7 @@ from tfcap.vision.backbone import Backbone
 # How many images the features' mean and deviation are taken from.
 _CACHED_SAMPLE, _IMAGE_SAMPLE = 4096, 512
 # What may differ from the run that training starts from. The rest decides what a weight means.
-_FREE_SETTINGS = ("dropout", "feature_dropout", "init_scale", "standardize")
+_FREE_SETTINGS = ("dropout", "feature_dropout", "init_scale")
 
 
 @dataclasses.dataclass(frozen=True)
