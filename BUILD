@@ -166,6 +166,7 @@ py_library(
     ],
     deps = [
         ":config",
+        ":files",
         ":scales",
         ":text",
     ],
@@ -381,6 +382,7 @@ py_library(
     deps = [
         ":errors",
         ":example",
+        ":files",
         ":progress",
     ],
 )
@@ -446,6 +448,7 @@ py_library(
     deps = [
         ":backbones",
         ":errors",
+        ":files",
         ":readers",
     ],
 )

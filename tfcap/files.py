@@ -1,6 +1,7 @@
 """Reading and writing files so that a failure is named and nothing is lost."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,14 @@ from tfcap.errors import TfcapError
 
 T = TypeVar("T")
 PathLike = str | os.PathLike[str]
+
+
+def digest(*parts: bytes, length: int = 16) -> str:
+    """Returns a short name for some content. Stored records and runs depend on its value."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        hashed.update(part)
+    return hashed.hexdigest()[:length]
 
 
 @contextlib.contextmanager

@@ -17,6 +17,10 @@ class Rating(msgspec.Struct, frozen=True):
     ends: dict[int, str]
 
     @property
+    def levels(self) -> range:
+        return range(min(self.ends), max(self.ends) + 1)
+
+    @property
     def level(self) -> int:
         """The likeliest level or, without a distribution, the nearest."""
         if self.distribution is None:

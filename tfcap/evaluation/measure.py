@@ -1,14 +1,13 @@
 """Which metrics a set of predictions gets, and over which of its images."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from tfcap import scales
+from tfcap import files, scales
 from tfcap.example import Example
 from tfcap.files import PathLike
 from tfcap.metrics import scoring
@@ -89,8 +88,7 @@ def rated(
         able = [system for system in systems if all(name in system[i].ratings for i in chosen)]
         for index in chosen:
             for system in able:
-                ends = system[index].ratings[name].ends
-                levels = range(min(ends), max(ends) + 1)
+                levels = system[index].ratings[name].levels
                 scales.check_votes(examples[index].votes[name], levels, name, examples[index].id)
         if chosen:
             votes = [examples[index].votes[name] for index in chosen]
@@ -128,5 +126,5 @@ def _score_text(
     if not options.synonyms:
         return scores
     table = msgspec.json.encode(options.synonyms, order="sorted")
-    digest = hashlib.sha256(table).hexdigest()[:8]
+    digest = files.digest(table, length=8)
     return dataclasses.replace(scores, signature=f"{scores.signature}|synonyms:{digest}")

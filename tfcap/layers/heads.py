@@ -3,12 +3,12 @@
 Shapes: B images, W width, C brands, L levels.
 """
 
-import hashlib
 from collections.abc import Mapping
 
 import keras
 import tensorflow as tf
 
+from tfcap import files
 from tfcap.config import RatingMode
 from tfcap.scales import Scale
 
@@ -70,9 +70,9 @@ class Heads(keras.layers.Layer):
 
 def _rating_head(name: str, scale: Scale, mode: RatingMode) -> keras.layers.Dense:
     # Named by what it predicts, so that a later stage takes over only a head that means the same.
-    meaning = hashlib.sha256(f"{name}/{scale.lowest}/{scale.highest}/{mode}".encode()).hexdigest()
+    meaning = files.digest(f"{name}/{scale.lowest}/{scale.highest}/{mode}".encode(), length=8)
     units = 1 if mode == "regression" else len(scale.levels)
     # Each sigmoid starts at an even share. From 1/2, few steps would all go into the biases.
     start = -float(tf.math.log(units - 1.0)) if mode == "soft_targets" else 0.0
     bias = keras.initializers.Constant(start)
-    return keras.layers.Dense(units, bias_initializer=bias, name=f"rating_{meaning[:8]}")
+    return keras.layers.Dense(units, bias_initializer=bias, name=f"rating_{meaning}")

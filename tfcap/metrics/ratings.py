@@ -28,7 +28,7 @@ class RatingAgreement:
 
         Both are [N, levels]: the share of answers at each distance from the majority.
         """
-        distances = range(max(ratings[0].ends) - min(ratings[0].ends) + 1)
+        distances = range(len(ratings[0].levels))
         model, raters = [], []
         for rating, votes in zip(ratings, self.votes, strict=True):
             majority = scales.majority(votes)
@@ -81,8 +81,7 @@ def _total_variation(rating: Rating, votes: Sequence[int]) -> tuple[float, bool]
     """Returns the value, and whether it counts."""
     if rating.distribution is None:
         return 0.0, False
-    levels = range(min(rating.ends), max(rating.ends) + 1)
-    pairs = zip(levels, scales.shares(votes, levels), strict=True)
+    pairs = zip(rating.levels, scales.shares(votes, rating.levels), strict=True)
     return sum(abs(rating.distribution.get(level, 0) - share) for level, share in pairs) / 2, True
 
 

@@ -1,6 +1,5 @@
 """A model with its config, vocabulary and backbone: what a run directory stores."""
 
-import hashlib
 from collections.abc import Callable
 
 import msgspec
@@ -57,10 +56,8 @@ class Captioning:
     @property
     def backbone_id(self) -> BackboneId:
         """Identifies the features that the stored model reads."""
-        digest = hashlib.sha256()
-        for name in sorted(self._tuned):
-            digest.update(self._tuned[name].tobytes())
-        tuning = digest.hexdigest()[:16] if self._tuned else ""
+        values = (self._tuned[name].tobytes() for name in sorted(self._tuned))
+        tuning = files.digest(*values) if self._tuned else ""
         return msgspec.structs.replace(self.info.backbone, tuning=tuning)
 
     @classmethod

@@ -1,6 +1,5 @@
 """Encoding planned images, and writing them to record files."""
 
-import hashlib
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -45,8 +44,9 @@ class FeatureEncoder:
         self.features = features
         id = features.backbone
         # The tag stands in each file's name, so that only features of the same kind are reused.
-        self.tag = _digest(
-            [msgspec.json.encode((id.fingerprint + id.tuning, features.precision, features.grid))]
+        self.tag = files.digest(
+            msgspec.json.encode((id.fingerprint + id.tuning, features.precision, features.grid)),
+            length=10,
         )
         shards = (shard for folder in folders for shard in folder.glob(f"*-{self.tag}-*.tfrecord"))
         self._cache = FeatureCache(sorted(shards))
@@ -69,7 +69,7 @@ class FeatureEncoder:
 def shard_name(split: str, index: int, tag: str, items: Sequence[Item]) -> str:
     """Names a file by its contents, so that new records never replace those of a manifest."""
     parts = (codec.annotations_of(item.example) + item.content.to_bytes(8) for item in items)
-    return f"{split}-{index:05d}-{tag}-{_digest(parts)}.tfrecord"
+    return f"{split}-{index:05d}-{tag}-{files.digest(*parts, length=10)}.tfrecord"
 
 
 def write_shard(path: Path, encoded: Iterable[tuple[Item, Payload]], previews: int) -> None:
@@ -88,7 +88,3 @@ def _preview(item: Item) -> bytes:
     jpeg = io.BytesIO()
     Image.fromarray(pixels.load(item.read(), _PREVIEW_SIZE)).save(jpeg, "JPEG", quality=85)
     return jpeg.getvalue()
-
-
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"".join(parts)).hexdigest()[:10]

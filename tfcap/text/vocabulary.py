@@ -1,7 +1,6 @@
 """A closed vocabulary of words and brands, which remembers how they are spelt."""
 
 import functools
-import hashlib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from typing import ClassVar
 import msgspec
 import regex
 
+from tfcap import files
 from tfcap.text.brands import Brand, BrandFinder
 
 PAD, START, END, UNKNOWN = range(4)
@@ -122,4 +122,4 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         return first, later
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self.tokens)).hexdigest()[:16]
+        return files.digest(msgspec.json.encode(self.tokens))

@@ -1,12 +1,12 @@
 """The records that a run learns from, checked against each other and against its config."""
 
 import dataclasses
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
 
+from tfcap import files
 from tfcap.config import Config
 from tfcap.errors import TfcapError
 from tfcap.example import Example, Split
@@ -74,7 +74,7 @@ class TrainingData:
         # A record file is named by its contents, so the list of files identifies the data.
         splits = (msgspec.json.encode(records.manifest.splits) for records in self.sets)
         return [
-            Source(str(records.folder), hashlib.sha256(text).hexdigest()[:16])
+            Source(str(records.folder), files.digest(text))
             for records, text in zip(self.sets, splits, strict=True)
         ]
 

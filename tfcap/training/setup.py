@@ -1,7 +1,6 @@
 """Making a run's first model, or checking that a run can be resumed."""
 
 import dataclasses
-import hashlib
 import platform
 from collections.abc import Sequence
 
@@ -49,8 +48,7 @@ class Options:
     def parent(self) -> Source | None:
         if self.init_from is None:
             return None
-        digest = hashlib.sha256(self.init_from.weights.read_bytes()).hexdigest()
-        return Source(str(self.init_from.path), digest[:16])
+        return Source(str(self.init_from.path), files.digest(self.init_from.weights.read_bytes()))
 
 
 def initial_model(
@@ -161,7 +159,7 @@ def _backbone(
 
 
 def _fingerprint(brands: Sequence[Brand]) -> str:
-    return hashlib.sha256(msgspec.json.encode(brands)).hexdigest()[:16] if brands else ""
+    return files.digest(msgspec.json.encode(brands)) if brands else ""
 
 
 def _versions() -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Pretrained weights in safetensors form, from Hugging Face or a folder."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ import huggingface_hub
 import numpy as np
 import safetensors
 
+from tfcap import files
 from tfcap.errors import TfcapError
 
 _FILES = ("config.json", "model.safetensors")
@@ -48,8 +48,7 @@ class Checkpoint:
 
     def fingerprint(self) -> str:
         """Identifies the tensors read so far, wherever they were kept."""
-        samples = b"".join(self._samples[name] for name in sorted(self._samples))
-        return hashlib.sha256(samples).hexdigest()[:16]
+        return files.digest(*(self._samples[name] for name in sorted(self._samples)))
 
 
 def constant(value: np.ndarray) -> Callable[..., np.ndarray]:
