@@ -1,4 +1,5 @@
 import json
+import pickle
 import zlib
 from pathlib import Path
 
@@ -72,6 +73,77 @@ def test_an_entry_whose_own_photo_exists_goes_only_to_copies(tmp_path):
     write(tmp_path / "old/a.jpg", "pixels")
     assert labels.of(write(tmp_path / "copy/a.jpg", "pixels")).objects == ("cup",)
     assert labels.of(write(tmp_path / "new/a.jpg", "others")) is None
+
+
+def people(folder, *paths):
+    rows = "".join(f"{path},PERSON:P{number}\n" for number, path in enumerate(paths))
+    return read_labels([write(folder / "labels.csv", f"image,entities\n{rows}")])
+
+
+@pytest.mark.parametrize(
+    ("listed", "photo", "same"),
+    [
+        (r"C:\Photos\june\a.jpg", "july/a.jpg", False),
+        ("paris/a.jpg", "rome/a.jpg", False),
+        ("/old/2023/trip/a.jpg", "2024/trip/a.jpg", False),
+        ("june/raw/a.jpg", "july/raw/a.jpg", False),
+        ("paris/DCIM/100CANON/a.jpg", "rome/DCIM/100CANON/a.jpg", False),
+        (r"E:\DCIM\100CANON\a.jpg", "rome/100CANON/a.jpg", True),
+        (r"C:\Photos\June\a.jpg", "backup/june/a.jpg", True),
+        ("photos/20240612/a.jpg", "archive/20240612/a.jpg", True),
+        ("a.jpg", "july/a.jpg", True),
+        ("case/a.jpg", "case/A.JPG", True),
+    ],
+)
+def test_folders_must_not_contradict_each_other(tmp_path, listed, photo, same):
+    assert bool(people(tmp_path, listed).of(write(tmp_path / photo, "pixels"))) == same
+
+
+@pytest.mark.parametrize(
+    ("uri", "same"),
+    [("gs://bucket/a.jpg", True), ("https://x/up/a.jpg", True), ("gs://bucket/june/a.jpg", False)],
+)
+def test_the_folders_in_a_uri(tmp_path, uri, same):
+    labels = read_labels([write(tmp_path / "r.json", reply("Cup", context={"uri": uri}))])
+    assert bool(labels.of(Path("july/a.jpg"))) == same
+
+
+def test_a_namesake_in_a_moved_folder_keeps_its_entry(tmp_path, caplog):
+    labels = people(tmp_path, "/old/paris/raw/a.jpg", "b.jpg")
+    paris, rome, other = (
+        write(tmp_path / name, name) for name in ("paris/raw/a.jpg", "rome/raw/a.jpg", "b.jpg")
+    )
+    assert labels.of(paris) and not labels.among([rome, other]).of(rome)
+    assert "/old/paris/raw/a.jpg is not taken for" in caplog.text
+
+
+def test_letter_case_decides_between_namesakes(tmp_path):
+    photos = [Path(name) for name in ("a.jpg", "a.JPG", "b.JPG", "b.Jpg", "c.jpg", "c.JPG")]
+    labels = people(tmp_path, "a.jpg", "a.JPG", "b.jpg", "c.JPG").among(photos)
+    names = [(found := labels.of(photo)) and found.entities[0].name for photo in photos]
+    assert names == ["P0", "P1", None, None, None, "P3"]
+
+
+@pytest.mark.parametrize("start", ["", "C:/Photos/", "bare"])
+def test_only_names_whose_photo_is_nowhere_are_unreached(tmp_path, start):
+    names = ["june/a.jpg", "june/b.jpg", "july/c.jpg"]
+    photo, *_ = [write(tmp_path / name.replace(".jpg", ".JPG"), name) for name in names]
+    paths = [Path(one).name if start == "bare" else start + one for one in [*names, "june/z.jpg"]]
+    assert not people(tmp_path, *paths[:3]).among([photo]).unreached()
+    assert (
+        f"no photo: P3 ({Path(paths[3])})." in people(tmp_path, *paths).among([photo]).unreached()
+    )
+
+
+def test_a_name_that_two_photos_could_have_is_unreached(tmp_path):
+    photos = [write(tmp_path / name, name) for name in ("x/a.jpg", "y/a.jpg", "x/b.jpg")]
+    assert "P0 (a.jpg)" in people(tmp_path, "a.jpg", "b.jpg").among(photos).unreached()
+
+
+def test_a_part_of_a_long_table_can_be_sent(tmp_path):
+    photos = [Path(f"{number}.jpg") for number in range(2000)]
+    sent = pickle.dumps(people(tmp_path, *photos).among(photos).only(photos[7:9]))
+    assert len(sent) < 2000 and pickle.loads(sent).of(photos[8]).entities[0].name == "P8"
 
 
 def test_no_match_names_both_sides(tmp_path):

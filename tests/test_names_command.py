@@ -59,7 +59,7 @@ def test_a_written_table_reads_back(tmp_path, name):
 
 def test_a_users_table_with_the_same_columns_is_not_replaced(tmp_path):
     (tmp_path / "t.csv").write_text("image,split,caption,brand,objects,entities\n,,A dog,,,\n")
-    with pytest.raises(TfcapError, match="already exists"):
+    with pytest.raises(TfcapError, match="not as tfcap left it"):
         write_annotations([Example("1", captions=("A cat",))], tmp_path / "t.csv")
 
 
@@ -90,10 +90,26 @@ def test_other_labels_decide_what_stays(table):
     assert (shoe.captions, shoe.entities) == (("Puma Men Red Shoes",), ())
 
 
+def test_a_table_that_has_the_earlier_mark_still_reads(tmp_path):
+    header = "image,split,caption,brand,objects,entities,written_by"
+    (tmp_path / "t.csv").write_text(f"{header}\na.jpg,,A dog,,,,tfcap\n")
+    assert captions(tmp_path / "t.csv") == ["A dog"]
+
+
+def test_conceptual_captions_is_rewritten_and_an_edit_is_kept(tmp_path):
+    (source := tmp_path / "cc.tsv").write_text("a dog runs\thttp://x/a.jpg\n")
+    done = names(source, output := tmp_path / "out.csv")
+    assert done.returncode == 0 and captions(output) == ["a dog runs"], done.stderr
+    output.write_bytes(output.read_bytes().replace(b"dog", b"fox"))
+    assert names(source, output).returncode == 2 and captions(output) == ["a fox runs"]
+    assert names(source, output, "--overwrite").returncode == 0
+    assert captions(output) == ["a dog runs"]
+
+
 def test_an_input_is_never_overwritten(table):
     names(table, output := table.with_name("out.csv"))
     before = output.read_bytes()
-    done = names(output, output, "--keep=none")
+    done = names(output, output, "--keep=none", "--overwrite")
     assert done.returncode == 2 and "is an input" in done.stderr
     assert output.read_bytes() == before
 

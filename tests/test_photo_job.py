@@ -22,6 +22,7 @@ COLUMNS = ("image", "text", "score", "error")
 def images(tmp_path, monkeypatch):
     monkeypatch.setattr(flags, "FLAGS", flags.FlagValues())
     flags.DEFINE_integer("beam_size", 1, "", flag_values=flags.FLAGS)
+    flags.DEFINE_bool("overwrite", False, "", flag_values=flags.FLAGS)
     (tmp_path / "in").mkdir()
     paths = [tmp_path / f"in/{index}.jpg" for index in range(10)]
     for index, path in enumerate(paths):
@@ -29,7 +30,7 @@ def images(tmp_path, monkeypatch):
     return paths
 
 
-def run(images, output, stop=None, inputs=(), during=lambda: None):
+def run(images, output, stop=None, inputs=(), during=lambda: None, overwrite=False):
     """Returns the images that were computed. A row shows which batch it was in."""
     computed = []
 
@@ -44,7 +45,7 @@ def run(images, output, stop=None, inputs=(), during=lambda: None):
             row = {"text": f"{text}{batch}\udce9", "score": (0.1, math.nan)[index % 2]}
             yield {"image": path.name} | (row if text else {"error": "empty"})
 
-    job = PhotoJob(images, output, COLUMNS, inputs)
+    job = PhotoJob(images, output, COLUMNS, inputs, overwrite)
     job.run(Worker(lambda: rows, 4), "Working")
     assert job.conclude("Did", "do") == 1 and job.failed == [f"{images[1]} (empty)"]
     return computed
@@ -67,7 +68,7 @@ def test_a_stopped_job_goes_on_to_the_unbroken_result(images, tmp_path, name):
     assert not output.exists()
     assert run(images, output) == [8, 9]
     assert cells(output) == cells(tmp_path / name) and len(cells(output)) == 10
-    assert list(output.parent.iterdir()) == [output]
+    assert {path.name for path in output.parent.iterdir()} == {name, f".{name}.digest"}
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,25 @@ def test_an_input_is_never_the_output(images, tmp_path):
         ([table], []),
     ):
         with pytest.raises(TfcapError, match="is an input of this command"):
-            run(photos, table, inputs=inputs)
+            run(photos, table, inputs=inputs, overwrite=True)
+
+
+def test_an_edited_output_is_refused_before_any_work(images, tmp_path):
+    run(images, output := tmp_path / "r.csv")
+    output.write_bytes(edited := output.read_bytes().replace(b"empty", b"mended"))
+    with pytest.raises(TfcapError, match=r"r\.csv already exists, and has been edited"):
+        run(images, output, during=pytest.fail)
+    assert output.read_bytes() == edited
+
+
+def test_an_edit_during_the_job_is_kept_and_so_is_the_work(images, tmp_path):
+    run(images, output := tmp_path / "r.csv")
+    whole = output.read_bytes()
+    with pytest.raises(TfcapError, match=r"the new one is .*r-2\.csv"):
+        run(images, output, during=lambda: output.write_text("mine"))
+    assert (output.read_text(), (tmp_path / "r-2.csv").read_bytes()) == ("mine", whole)
+    flags.FLAGS["overwrite"].value = True
+    assert run(images, output, overwrite=True) == [] and output.read_bytes() == whole
 
 
 @pytest.mark.parametrize(("name", "room", "left"), [("r.csv", 600, 6), ("r.xlsx", 3000, 0)])

@@ -65,6 +65,14 @@ def test_keys_may_be_paths_or_file_names():
     assert matched(predictions) == [("1", "A"), ("2", "B"), ("3", "C"), ("4", "D")]
 
 
+def test_a_key_in_another_folder_is_no_match_but_another_case_is():
+    references = [Example("1", Path("/data/june/a.jpg"), captions=("one",))]
+    assert matched({"/moved/June/a.JPG": "A"}, references, root=Path("/data")) == [("1", "A")]
+    assert matched({"july/a.jpg": "A"}, references, root=Path("/data/june")) == [("1", "A")]
+    with pytest.raises(TfcapError, match=r"no reference \(1\): july/a\.jpg"):
+        match({"july/a.jpg": "A"}, references, root=Path("/data"))
+
+
 def test_references_without_images_match_by_file_name_and_are_all_needed():
     references = [Example("a.jpg", captions=("one",)), Example("b.jpg", captions=("two",))]
     assert matched({"p/a.jpg": "A", "b.jpg": "B"}, references) == [("a.jpg", "A"), ("b.jpg", "B")]
@@ -85,7 +93,8 @@ def test_allow_missing_leaves_out_the_missing_but_never_the_extra():
         (["1", "4"], r"no prediction \(1\): 2\. .*--allow_missing"),
         (["1", "9"], r"no reference \(1\): 9\. .*no prediction \(1\): 2\."),
         (["9"], r"no prediction \(3\): 1, 2, 4\."),
-        (["elsewhere/a.jpg"], "could be for any of 1, 2"),
+        (["a.jpg"], "could be for any of 1, 2"),
+        (["p/c.jpg", "q/c.jpg"], "could be for 4, as could another"),
         (["4", "c.jpg"], r"'4' and 'c\.jpg' are both for 4"),
         ([], "no predictions"),
     ],

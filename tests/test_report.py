@@ -189,6 +189,29 @@ def test_no_machine_paths_and_no_network(tmp_path):
     assert "default-src &#39;none&#39;" in source and "unsafe" not in source
 
 
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("/home/ann/secret/a.jpg", "/home/bob/secret/b.jpg"),
+        ("/home/ann/a.jpg", "/home/bob/b.jpg"),
+        ("/home/ann/secret/client/a.jpg", "/home/ann/other/june/b.jpg"),
+        (r"C:\Users\ann\a.jpg", r"C:\Users\bob\b.jpg"),
+        ("/mnt/c/Users/ann/a.jpg", "/mnt/c/Users/bob/b.jpg"),
+    ],
+)
+def test_photos_from_two_roots_show_no_folders(tmp_path, paths):
+    assert list(map(Photos(tmp_path, paths).name, paths)) == ["a.jpg", "b.jpg"]
+
+
+def test_an_edited_page_needs_overwrite(tmp_path):
+    page = report(tmp_path, ROWS)
+    page.write_bytes(edited := page.read_bytes().replace(b"</h1>", b" of June</h1>"))
+    with pytest.raises(TfcapError, match="has been edited"):
+        report(tmp_path, ROWS)
+    assert page.read_bytes() == edited
+    assert "June" not in text_of(report(tmp_path, ROWS, overwrite=True))
+
+
 def test_replaces_only_its_own_pages(tmp_path):
     report(tmp_path, ROWS)
     assert "June" in text_of(report(tmp_path, ROWS, title="June"))
@@ -197,7 +220,7 @@ def test_replaces_only_its_own_pages(tmp_path):
     (tmp_path / "link.html").symlink_to(results)
     for output in (mine, results, tmp_path / "link.html"):
         before = output.read_bytes()
-        with pytest.raises(TfcapError, match=r"did not write it|must end in \.html"):
+        with pytest.raises(TfcapError, match=r"your own work|is an input|must end in \.html"):
             write_report(results, output)
         assert output.read_bytes() == before
 

@@ -96,7 +96,7 @@ def test_a_failure_keeps_the_earlier_results(tmp_path, name):
     with pytest.raises(KeyboardInterrupt):
         write_rows(failing(), COLUMNS, tmp_path / name)
     assert read_predictions(tmp_path / name) == {"café.jpg": "=1+1"}
-    assert [path.name for path in tmp_path.iterdir()] == [name]
+    assert {path.name for path in tmp_path.iterdir()} == {name, f".{name}.digest"}
 
 
 def test_an_unknown_extension_is_refused_before_any_work(tmp_path):
@@ -109,7 +109,7 @@ def test_an_unknown_extension_is_refused_before_any_work(tmp_path):
 @pytest.mark.parametrize("content", [b"image,caption\na.jpg,Mine\n", b"\xff\x00\xfe not a table"])
 def test_other_files_are_never_overwritten(tmp_path, content):
     (tmp_path / "mine.csv").write_bytes(content)
-    with pytest.raises(TfcapError, match=r"mine\.csv already exists"):
+    with pytest.raises(TfcapError, match=r"mine\.csv is not as tfcap left it"):
         write_rows([ROW], COLUMNS, tmp_path / "mine.csv")
     assert (tmp_path / "mine.csv").read_bytes() == content
 
@@ -117,7 +117,7 @@ def test_other_files_are_never_overwritten(tmp_path, content):
 def test_a_folder_is_no_output(tmp_path):
     (tmp_path / "out.csv").mkdir()
     with pytest.raises(TfcapError, match="already exists"):
-        check_output(tmp_path / "out.csv", COLUMNS)
+        check_output(tmp_path / "out.csv", overwrite=True)
 
 
 def test_a_cell_that_a_workbook_would_cut_short_is_refused(tmp_path):

@@ -151,16 +151,18 @@ def test_beam_writes_the_records_of_the_local_path(table, records, tmp_path):
 
 def test_beam_writes_the_captions_of_the_local_path(trained, photos, tmp_path):
     inputs = [*photos, tmp_path / "gone.jpg", *photos[:12]]
-    output = tmp_path / "rows.jsonl"
+    output, labels = tmp_path / "rows.jsonl", tmp_path / "labels.csv"
+    listed = [*photos, *(f"{number}.jpg" for number in range(2000))]
+    labels.write_text("image,objects\n" + "".join(f"{one},shape\n" for one in listed))
     flags = [f"--model={trained}", f"--output={output}", "--precision=float32", TWO_PROCESSES]
-    result = support.run("caption", *inputs, *flags)
+    result = support.run("caption", *inputs, *flags, f"--labels={labels}", "--require_labels")
     assert result.returncode == 1 and "gone.jpg" in result.stderr, result.stderr
     rows = [json.loads(line) for line in output.read_text().splitlines()]
     expected = tfcap.load(trained, precision="float32").caption(inputs)
     assert [(row["image"], row["caption"], row["error"]) for row in rows] == [
         (one.image, one.caption, one.error) for one in expected
     ]
-    assert list(tmp_path.iterdir()) == [output]
+    assert not (tmp_path / ".rows.jsonl.beam").exists()
 
 
 def test_beam_passes_on_a_mistake_and_keeps_what_was_done(tmp_path):

@@ -76,6 +76,12 @@ def test_results_that_cannot_be_rated(tmp_path, baseline, message):
         page_data((ours, save(tmp_path / "b.csv", baseline)))
 
 
+def test_results_for_other_folders_are_not_paired(tmp_path):
+    ours = save(tmp_path / "o.csv", [Result("june/a.jpg", "One")])
+    with pytest.raises(TfcapError, match="No photo has a caption in both"):
+        page_data((ours, save(tmp_path / "b.csv", [Result("july/a.jpg", "Two")])))
+
+
 def test_table_by_hand(tmp_path):
     systems = two_systems(tmp_path, 3)
     first = {0: {"informativeness": 2, "fluency": -1}, 1: {"informativeness": -1}}

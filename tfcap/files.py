@@ -110,7 +110,11 @@ def refuse_input(output: Path, inputs: Iterable[Path]) -> None:
 def write_json(path: Location, value: object) -> None:
     """Writes `value` whole or not at all."""
     with replacing(path) as scratch:
-        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
+        scratch.write_bytes(as_json(value))
+
+
+def as_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
 def read_json(path: Location, schema: type[T]) -> T:

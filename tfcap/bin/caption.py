@@ -27,6 +27,7 @@ _MODEL = shared_flags.model()
 _OUTPUT = flags.DEFINE_string(
     "output", None, "A .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed."
 )
+_OVERWRITE = shared_flags.overwrite()
 _ENTITIES = flags.DEFINE_multi_string(
     "entity", [], "A name that every caption must hold, such as 'PERSON:Grace Hopper'; repeatable."
 )
@@ -50,7 +51,8 @@ def main(paths: list[str]) -> int:
     streams.claim_process()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
-    job = PhotoJob(images, output, COLUMNS, [*_LABELS.value, _BRANDS.value, _EXAMPLES.value])
+    inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value]
+    job = PhotoJob(images, output, COLUMNS, inputs, _OVERWRITE.value)
     run = find_run(_MODEL.value)
     # These name the backbone's weights by their fingerprint.
     job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller])
@@ -61,24 +63,28 @@ def main(paths: list[str]) -> int:
     labels = _LABELS.value and read_labels(list(map(Path, _LABELS.value))).among(images)
     if _REQUIRE_LABELS.value and not labels:
         raise TfcapError("--require_labels has no labels to require. Give them with --labels.")
+    unreached = labels.unreached() if _REQUIRE_LABELS.value else ""
 
     start = functools.partial(
         load_rows,
-        run.path,
+        _MODEL.value,  # A worker has the starter in a place of its own.
         _PRECISION.value,
         _WEIGHTS.value,
         entities=entities,
         brands=brands,
         brand_examples=_EXAMPLES.value,
         metadata=_METADATA.value,
-        labels=labels,
         require_labels=_REQUIRE_LABELS.value,
         object_boost=_OBJECT_BOOST.value,
         entity_boost=_ENTITY_BOOST.value,
         beam_size=_BEAM_SIZE.value,
     )
-    job.run(Worker(start, BATCH_SIZE), "Captioning", Beam.of(_BEAM.value))
-    return job.conclude("Captioned", "caption")
+    worker = Worker(start, BATCH_SIZE, lambda batch: {"labels": labels and labels.only(batch)})
+    job.run(worker, "Captioning", Beam.of(_BEAM.value))
+    status = job.conclude("Captioned", "caption")
+    if unreached:
+        command.tell(unreached)
+    return command.SOME_INPUTS_FAILED if unreached else status
 
 
 if __name__ == "__main__":

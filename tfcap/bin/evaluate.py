@@ -18,6 +18,7 @@ from tfcap.records.manifest import Records
 _MODEL = shared_flags.model()
 _DATA = flags.DEFINE_string("data", None, "A folder that `tfcap prepare` wrote.", required=True)
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the results.", required=True)
+_OVERWRITE = shared_flags.overwrite()
 _SPLIT: flags.FlagHolder = flags.DEFINE_enum("split", "test", SPLITS, "Which images to caption.")
 _BEAM_SIZE = shared_flags.beam_size()
 _OBJECT_BOOST, _ENTITY_BOOST = shared_flags.boosts()
@@ -35,7 +36,11 @@ def main(_: list[str]) -> None:
     baseline = scoring.pop("baseline")
     measuring = measure.Options.read(**scoring)
     runtime.start_tensorflow()
-    from tfcap.evaluation.evaluate import Options, evaluate
+    from tfcap.evaluation.evaluate import Options, check_output, evaluate
+
+    output = files.locate(_OUTPUT.value)
+    lists = [Path(path) for path in (scoring["brands"], scoring["synonyms"]) if path]
+    check_output(output, lists, overwrite=True)
 
     options = Options(
         split=_SPLIT.value,
@@ -46,8 +51,9 @@ def main(_: list[str]) -> None:
         scoring=measuring,
         backbone_weights=_WEIGHTS.value,
         precision=_PRECISION.value,
+        overwrite=_OVERWRITE.value,
     )
-    scores = evaluate(run, records, files.locate(_OUTPUT.value), options)
+    scores = evaluate(run, records, output, options)
     print(scores)
     command.tell(*scores.notes)
 

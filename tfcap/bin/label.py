@@ -22,6 +22,7 @@ from tfcap.records.manifest import Records
 _COLUMNS = ("image", "objects", "entities", "error")
 
 _OUTPUT = flags.DEFINE_string("output", None, "A .csv, .xlsx or .jsonl file.", required=True)
+_OVERWRITE = shared_flags.overwrite()
 _BRANDS = shared_flags.brands()
 _EXAMPLES = shared_flags.brand_examples()
 _OBJECTS = flags.DEFINE_string("objects", None, "Your own words to choose from, one a line.")
@@ -37,7 +38,7 @@ def main(paths: list[str]) -> int:
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value)
     inputs = [_BRANDS.value, _EXAMPLES.value, _OBJECTS.value, _WEIGHTS.value, *_REUSE.value]
-    job = PhotoJob(images, output, _COLUMNS, inputs)
+    job = PhotoJob(images, output, _COLUMNS, inputs, _OVERWRITE.value)
     brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     objects = read_words(Path(_OBJECTS.value)) if _OBJECTS.value else None
     reuse = [Records.open(folder) for folder in _REUSE.value]

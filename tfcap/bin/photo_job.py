@@ -23,16 +23,26 @@ from tfcap.version import __version__
 _READ_IN_FOLDERS = SUFFIXES | {".json", *JSON_LINES, ".safetensors", ".model"}
 
 
-# Yields a row for each of some photos.
-Rows = Callable[[Sequence[Path]], Iterable[Row]]
+# Yields a row for each of some photos, given those and their own options.
+Rows = Callable[..., Iterable[Row]]
+_Options = dict[str, object]
 
 
 @dataclasses.dataclass(frozen=True)
 class Worker:
-    """Only the photos in a batch can affect each other's rows. `start` loads a model."""
+    """Only the photos in a batch can affect each other's rows.
+
+    Attributes:
+        start: Loads a model. On Beam it is sent to every worker, so it holds nothing by photo.
+        options: Returns what is known of some photos, to be sent along with them.
+    """
 
     start: Callable[[], Rows]
     batch_size: int
+    options: Callable[[Sequence[Path]], _Options] = lambda _: {}
+
+    def rows(self, photos: Sequence[Path]) -> Iterator[Row]:
+        return iter(self.start()(photos, **self.options(photos)))
 
 
 class PhotoJob:
@@ -44,15 +54,17 @@ class PhotoJob:
         output: Path | None,
         columns: Sequence[str],
         inputs: Iterable[files.PathLike | None],
+        overwrite: bool = False,
     ) -> None:
         """`inputs` are the files and folders, other than the photos, that decide the rows."""
         self._images, self._output, self._columns = images, output, columns
+        self._overwrite = overwrite
         self.failed: list[str] = []
         self._stamps: list[object] = []
         self.depend_on(inputs)
         if output:
             files.refuse_input(output, images)
-        tables.check_output(output, columns)
+            tables.check_output(output, overwrite=overwrite)
 
     def depend_on(self, inputs: Iterable[files.PathLike | files.Location | None]) -> None:
         """Adds further inputs."""
@@ -68,7 +80,7 @@ class PhotoJob:
         if self._output is None:
             if beam:
                 raise TfcapError("--beam_options needs an --output that the workers can reach.")
-            self._write(worker.start()(self._images))
+            self._write(worker.rows(self._images))
             return
         with journal.beside(self._output) as kept:
             keys = self._fill(kept, worker, doing, beam)
@@ -98,12 +110,12 @@ class PhotoJob:
         if done := count - len(images):
             command.tell(f"Resuming with {done:,} of {count:,} photos done.")
         if beam and self._output:
-            tasks = ((keys[index], batches[index]) for index in missing)
+            tasks = ((keys[n], (batches[n], worker.options(batches[n]))) for n in missing)
             scratch = self._output.with_name(f".{self._output.name}.beam").absolute()
             results = beam.run(functools.partial(_listing, worker.start), tasks, scratch)
-            rows = (row for _, listed in results for row in listed)
+            rows: Iterator[Row] = (row for _, listed in results for row in listed)
         else:
-            rows = (row for row in worker.start()(images))
+            rows = worker.rows(images)
         with progress.bar(None, doing, "photo", count, done) as bar:
             for index in missing:
                 computed = [next(rows) for _ in batches[index]]
@@ -116,7 +128,7 @@ class PhotoJob:
         return keys
 
     def _key(self) -> str:
-        settings = flags.FLAGS.flag_values_dict() | {"beam_options": None}
+        settings = flags.FLAGS.flag_values_dict() | {"beam_options": None, "overwrite": None}
         precision = runtime.quickest(str(settings.get("precision", "auto")))
         # Which labels a photo gets also depends on the names of the other photos.
         names = files.digest(b"\0".join(map(os.fsencode, self._images)))
@@ -131,7 +143,7 @@ class PhotoJob:
                     self.failed.append(f"{image} ({row['error']})")
                 yield row
 
-        tables.write_rows(noted(), self._columns, self._output)
+        tables.write_rows(noted(), self._columns, self._output, self._overwrite)
 
 
 def metadata_files(images: Iterable[Path]) -> Iterator[Path]:
@@ -141,9 +153,9 @@ def metadata_files(images: Iterable[Path]) -> Iterator[Path]:
         yield from (path for path in beside if path.suffix.lower() in (".xmp", *SUFFIXES))
 
 
-def _listing(start: Callable[[], Rows]) -> Callable[[Sequence[Path]], list[Row]]:
+def _listing(start: Callable[[], Rows]) -> Callable[[tuple[Sequence[Path], _Options]], list[Row]]:
     rows = start()
-    return lambda photos: list(rows(photos))
+    return lambda task: list(rows(task[0], **task[1]))
 
 
 def _files_in(path: Path) -> Iterable[Path]:

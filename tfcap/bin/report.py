@@ -15,6 +15,7 @@ from tfcap.errors import TfcapError
 from tfcap.reports import pages, preferences, report, side_by_side
 
 _OUTPUT = flags.DEFINE_string("output", None, "The .html file to write.", required=True)
+_OVERWRITE = shared_flags.overwrite()
 _IMAGES = flags.DEFINE_string(
     "images", None, "The photos' folder, if their paths start neither here nor beside the results."
 )
@@ -31,12 +32,13 @@ _RATINGS = flags.DEFINE_multi_string("ratings", [], "A file that a rater saved; 
 
 
 def main(paths: list[str]) -> None:
-    output = _OUTPUT.value
+    output, overwrite = _OUTPUT.value, _OVERWRITE.value
     if _RATINGS.value and len(paths) >= 2:
         _refuse("the table of ratings", _TITLE, _THUMBNAILS)
         # The shell turns `--ratings saved/*.json` into one value and further paths.
         ours, baseline, *more = paths
-        print(preferences.write_preferences(ours, baseline, [*_RATINGS.value, *more], output))
+        saved = [*_RATINGS.value, *more]
+        print(preferences.write_preferences(ours, baseline, saved, output, overwrite=overwrite))
         command.tell(f"Wrote the table to {output}.")
     elif len(paths) == 2:
         _refuse("a rating page", _TITLE, _THUMBNAILS)
@@ -48,12 +50,18 @@ def main(paths: list[str]) -> None:
             labels=_LABELS.value,
             sample=_SAMPLE.value,
             seed=_SEED.value,
+            overwrite=overwrite,
         )
         command.tell(f"Wrote {pages.counted(photos, 'photo')} to {output}. Send it to each rater.")
     elif len(paths) == 1:
         _refuse("the report on one file of results", _SAMPLE, _SEED, _LABELS, _RATINGS)
         report.write_report(
-            paths[0], output, _IMAGES.value, title=_TITLE.value, thumbnails=_THUMBNAILS.value
+            paths[0],
+            output,
+            _IMAGES.value,
+            title=_TITLE.value,
+            thumbnails=_THUMBNAILS.value,
+            overwrite=overwrite,
         )
         command.tell(f"Wrote the report to {output}.")
     else:

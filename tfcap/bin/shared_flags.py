@@ -45,6 +45,12 @@ def beam_options() -> flags.FlagHolder:
     )
 
 
+def overwrite() -> flags.FlagHolder:
+    return flags.DEFINE_bool(
+        "overwrite", False, "Replaces the output even if you have edited it. The edits are lost."
+    )
+
+
 def model() -> flags.FlagHolder:
     return flags.DEFINE_string("model", None, "A trained run, in place of the starter model.")
 

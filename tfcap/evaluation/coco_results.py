@@ -5,15 +5,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from tfcap import files
+from tfcap import edits, files
 from tfcap.example import Example
 from tfcap.metrics.chunks import chunks
 from tfcap.outputs import Output
 
 
-def write_results(path: files.Location, pairs: Iterable[tuple[Example, Output]]) -> None:
+def write_results(
+    path: files.Location, pairs: Iterable[tuple[Example, Output]], overwrite: bool = False
+) -> None:
     """Writes a chunk at a time, and the file whole or not at all."""
-    with files.replacing(path) as scratch:
+    with edits.replacing(path, overwrite) as scratch:
         # A remote file that is opened to write waits in memory, and one opened to append does not.
         scratch.write_bytes(b"[")
         with scratch.open("ab") as file:

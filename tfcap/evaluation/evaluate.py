@@ -1,9 +1,10 @@
 """Captioning a split with a trained model, and scoring it."""
 
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
-from tfcap import files, progress
+from tfcap import edits, files, progress
 from tfcap.errors import TfcapError
 from tfcap.evaluation import measure, score
 from tfcap.evaluation.coco_results import write_results
@@ -35,6 +36,16 @@ class Options:
     scoring: measure.Options = dataclasses.field(default_factory=measure.Options)
     backbone_weights: str | None = None
     precision: str = "auto"
+    overwrite: bool = False
+
+
+def check_output(output: files.Location, inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuses a folder in which the results would replace an input, or a file with edits."""
+    files.require_own(output, "evaluate")
+    for path in (output / name for name in (PREDICTIONS, METRICS, DEVIATIONS)):
+        if isinstance(path, Path):
+            files.refuse_input(path, inputs)
+        edits.check(path, overwrite)
 
 
 def evaluate(
@@ -44,11 +55,10 @@ def evaluate(
     images = records.contents(options.split).images
     if not images:
         raise TfcapError(f"{records.folder} has no {options.split} images. Choose another --split.")
-    baseline = None
-    if path := options.baseline:
-        if isinstance(output, Path) and path.resolve() == (output / PREDICTIONS).resolve():
-            raise TfcapError(f"The results would replace {path}. Choose another --output.")
-        baseline = score.System.read(path)  # A mistake in it should not wait for the captioning.
+    overwrite = options.overwrite
+    check_output(output, [options.baseline] if options.baseline else [], overwrite)
+    # A mistake in it should not wait for the captioning.
+    baseline = score.System.read(options.baseline) if options.baseline else None
     captioning = Captioning.load(
         run,
         with_backbone=not records.manifest.features,
@@ -70,8 +80,8 @@ def evaluate(
             for one in progress.bar(predictions, "Captioning", "photo", images)
         )
         for stale in (METRICS, DEVIATIONS):  # They would describe other predictions.
-            (output / stale).unlink(missing_ok=True)
-        write_results(output / PREDICTIONS, pairs)
+            edits.discard(output / stale, overwrite)
+        write_results(output / PREDICTIONS, pairs, overwrite)
         scoring = dataclasses.replace(options.scoring, brands=brands)
         scores = score.score_pairs(pairs, scoring, baseline)
         examples, outputs = measure.sides(pairs)
@@ -80,6 +90,7 @@ def evaluate(
             for agreement, (ratings,) in measure.rated(examples, [outputs])
         }
         if histograms:
-            plot_deviations(histograms, output / DEVIATIONS)
-        files.write_json(output / METRICS, scores.as_dict())
+            plot_deviations(histograms, output / DEVIATIONS, overwrite)
+        with edits.replacing(output / METRICS, overwrite) as scratch:
+            scratch.write_bytes(files.as_json(scores.as_dict()))
     return scores

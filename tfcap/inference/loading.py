@@ -1,7 +1,6 @@
 """Opening a model for captioning. TensorFlow starts only once the run is found."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -43,8 +42,10 @@ def load(
 
 
 def load_rows(
-    model: Location, precision: str, backbone_weights: str | None, **options: Any
-) -> Callable[[Sequence[Path]], Iterator[dict[str, object]]]:
+    model: str | None, precision: str, backbone_weights: str | None, **options: Any
+) -> Callable[..., Iterator[dict[str, object]]]:
     """Returns what gives each photo its row of a table. `options` are those of `stream`."""
     captioner = load(model, precision=precision, backbone_weights=backbone_weights)
-    return lambda photos: map(msgspec.to_builtins, captioner.stream(photos, **options))
+    return lambda photos, **own: map(
+        msgspec.to_builtins, captioner.stream(photos, **options, **own)
+    )

@@ -1,26 +1,25 @@
 """The annotation table's `alt_text` column, which only `tfcap names` reads."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
 from pathlib import Path
 
 from tfcap.example import Example
-from tfcap.readers import flickr8k
+from tfcap.readers.annotations import Annotations
 from tfcap.readers.columns import COLUMNS
 from tfcap.readers.ids import identity, locate
 from tfcap.readers.tables import read_table
-from tfcap.readers.text import read_text
 
 _COLUMN = "alt_text"
 
 
-def read_alt_texts(path: Path, images: Path | None, examples: Sequence[Example]) -> list[list[str]]:
-    """Returns the alt text of each caption of the `examples` read from `path`. It may be empty."""
+def read_alt_texts(path: Path, annotations: Annotations) -> list[list[str]]:
+    """Returns the alt text of each caption of the `annotations` of `path`. It may be empty."""
+    examples = annotations.examples
     pictured = {identity(example.image) for example in examples if example.image}
     # Many rows may have one caption, such as `person`. They are read in the same order.
     queues: dict[object, deque[str]] = defaultdict(deque)
-    for row in read_table(path, COLUMNS).rows if _is_table(path) else ():
-        image = identity(locate(images or path.parent, row.key("image")))
+    for row in read_table(path, COLUMNS).rows if annotations.is_table else ():
+        image = identity(locate(annotations.root, row.key("image")))
         queues[image if image in pictured else None, row.text("caption")].append(row.text(_COLUMN))
 
     def take(example: Example, caption: str) -> str:
@@ -28,9 +27,3 @@ def read_alt_texts(path: Path, images: Path | None, examples: Sequence[Example])
         return queue.popleft() if queue else ""
 
     return [[take(example, caption) for caption in example.captions] for example in examples]
-
-
-def _is_table(path: Path) -> bool:
-    if path.suffix.lower() == ".json":
-        return read_text(path).lstrip().startswith("[")
-    return not flickr8k.is_token_file(path)

@@ -222,7 +222,10 @@ def _written(
     if not options.beam:
         return ((shard, shards.write(output, encoder, shard)) for shard in layout())
     earlier = _earlier(plan, output, options.reuse, encoder.tag)
-    start = functools.partial(_start_worker, output, options, regions, earlier, encoder.tag)
+    # A worker has the starter in a place of its own.
+    starter = options.model == RunDirectory.starter()
+    sent = dataclasses.replace(options, model=None) if starter else options
+    start = functools.partial(_start_worker, output, sent, starter, regions, earlier, encoder.tag)
     # The files themselves show what is done, and a photo that was refused may be back.
     files.remove_tree(scratch := output / ".beam")
     results = options.beam.run(start, ((shard.name, shard) for shard in layout()), scratch)
@@ -232,10 +235,13 @@ def _written(
 def _start_worker(
     output: Location,
     options: Options,
+    starter: bool,
     regions: RegionFiles | None,
     earlier: list[Location],
     tag: str,
 ) -> Callable[[shards.Shard], dict[str, str]]:
+    if starter:
+        options = dataclasses.replace(options, model=RunDirectory.starter())
     encoder = _encoder(output, options, regions, lambda _: earlier)
     if encoder.tag != tag:
         raise TfcapError(

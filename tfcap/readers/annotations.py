@@ -24,10 +24,14 @@ class Annotations:
     Attributes:
         examples: In file order, with distinct ids.
         left_out: By reason, the ids that the format itself leaves out. They are no failure.
+        root: The folder in which the image paths were taken to start.
+        is_table: Whether the file is an annotation table, and no published format.
     """
 
     examples: Sequence[Example]
     left_out: dict[str, list[str]] = field(default_factory=dict)
+    root: Path = Path()
+    is_table: bool = False
 
 
 def read_annotations(
@@ -44,28 +48,33 @@ def read_annotations(
         hold: Keeps the examples. With `lazy.Spool`, they lie on disk.
     """
     left_out: dict[str, list[str]] = {}
+    root, table = images or _usual_folder(path), None
+    found: Iterable[Example]
     if path.suffix.lower() == ".json":
-        found = _read_json(path, images)
+        if isinstance(document := read_json(path), dict):
+            found = _published(document, path, root)
+        else:
+            table = from_json(document, path, COLUMNS)
+        del document  # Its memory is needed for the examples.
     elif flickr8k.is_token_file(path):
-        found, left_out = flickr8k.read(path, images or _usual_folder(path))
+        found, left_out = flickr8k.read(path, root)
     elif conceptual_captions.is_tsv(path):
-        found = conceptual_captions.read(path, images or _usual_folder(path))
+        found = conceptual_captions.read(path, root)
     else:
-        found = annotation_table.read(read_table(path, COLUMNS), images or path.parent)
+        table = read_table(path, COLUMNS)
+    if table:
+        found = annotation_table.read(table, root := images or path.parent)
     if not (examples := hold(found)):
         raise TfcapError(f"{path} holds no images and no captions. Add some, or check the path.")
     check_distinct(Mapped(lambda example: example.id, examples), path)
-    return Annotations(examples, left_out)
+    return Annotations(examples, left_out, root, is_table=bool(table))
 
 
-def _read_json(path: Path, images: Path | None) -> Iterable[Example]:
-    document = read_json(path)
-    if not isinstance(document, dict):
-        return annotation_table.read(from_json(document, path, COLUMNS), images or path.parent)
+def _published(document: dict, path: Path, root: Path) -> Iterable[Example]:
     if "annotations" in document:
-        return coco.read(document, path, images or _usual_folder(path))
+        return coco.read(document, path, root)
     if "images" in document:
-        return karpathy.read(document, path, images or _usual_folder(path))
+        return karpathy.read(document, path, root)
     captions = coco.captions_by_id(document, path)
     return [Example(id_, captions=coco.tidied(texts, id_, path)) for id_, texts in captions.items()]
 

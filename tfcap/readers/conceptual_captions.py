@@ -77,7 +77,7 @@ class Rows:
         """Returns the first row's names, for a message."""
         return f"{self._urls[0]} (row 0)"
 
-    def each(self, photos: Sequence[Path]) -> Iterator[Example | None]:
+    def each(self, photos: Sequence[Path], root: Path) -> Iterator[Example | None]:
         """Yields each photo's row, or None."""
         return (None if row == _NO_ROW else self.examples[row] for row in self.numbers(photos))
 

@@ -1,6 +1,6 @@
 """Reads anyone's predicted captions, and pairs them with their references."""
 
-from collections import defaultdict
+import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -11,6 +11,7 @@ from tfcap.outputs import FoundBrand, Output, Rating
 from tfcap.readers.coco import captions_by_id, tidied
 from tfcap.readers.fields import parse_caption
 from tfcap.readers.ids import check_distinct, identity, locate, spreadsheet_damage
+from tfcap.readers.matching import Listing, Place
 from tfcap.readers.rows import Row
 from tfcap.readers.tables import Table, from_json, read_table
 from tfcap.readers.text import read_json
@@ -48,7 +49,11 @@ def read_outputs(path: Path) -> dict[str, Output]:
 
 
 def match(
-    predictions: Mapping[str, T], examples: Sequence[Example], *, allow_missing: bool = False
+    predictions: Mapping[str, T],
+    examples: Sequence[Example],
+    *,
+    allow_missing: bool = False,
+    root: Path | None = None,
 ) -> Iterator[tuple[Example, T]]:
     """Pairs each predicted caption with its example, in the examples' order.
 
@@ -60,10 +65,11 @@ def match(
         examples: The references. Those with nothing to score need no prediction, and neither do
             captions without an image in a data set that has images.
         allow_missing: Leave out examples that lack a prediction, instead of refusing.
+        root: Where the references' image paths start; by default the folder that they all share.
     """
     if not predictions:
         raise TfcapError("There are no predictions to score. Check the predictions file.")
-    keys, extra = _resolve(predictions, examples)
+    keys, extra = _resolve(predictions, examples, root)
     splits = {example.split for example in examples if example.id in keys}
     has_images = any(example.image for example in examples)
     missing = [
@@ -78,7 +84,7 @@ def match(
     if extra:
         problems.append(
             f"Predictions with no reference ({len(extra):,}): {some(extra)}. "
-            "Remove them, or check that both files use the same ids."
+            "Remove them, or check that both files use the same ids, or the same folders."
         )
     if missing and not allow_missing:
         problems.append(
@@ -119,40 +125,38 @@ def _prediction(row: Row, key: str) -> tuple[str, Output]:
 
 
 def _resolve(
-    keys: Collection[str], examples: Sequence[Example]
+    keys: Collection[str], examples: Sequence[Example], root: Path | None
 ) -> tuple[dict[str, str], list[str]]:
     """Returns the key of each id that has one, and the keys that fit no example."""
     ids = {example.id for example in examples}
-    by_ending: dict[tuple[str, ...], list[str]] = defaultdict(list)
-    for example in examples if not ids.issuperset(keys) else ():
-        for ending in _endings(example.image or locate(Path(), example.id)):
-            by_ending[ending].append(example.id)
-
-    found: dict[str, str] = {}
-    extra = []
-    for key in keys:
-        id_ = key if key in ids else _by_path(key, by_ending)
-        if id_ is None:
+    found = {key: key for key in keys if key in ids}
+    if not (paths := [key for key in keys if key not in ids]):
+        return found, []
+    listing, extra = _listing(examples, root), []
+    fits = listing.fits([locate(Path(), key) for key in paths])
+    for key, fit in zip(paths, fits, strict=True):
+        if not fit.entries or fit.elsewhere:
             extra.append(key)
-        elif found.setdefault(id_, key) != key:
+            continue
+        nearest = [listing.entries[number][1] for number in fit.entries]
+        if not fit.sure:
+            rivals = f"any of {some(nearest)}" if nearest[1:] else f"{nearest[0]}, as could another"
+            raise TfcapError(f"The prediction '{key}' could be for {rivals}. Give its id instead.")
+        if found.setdefault(id_ := nearest[0], key) != key:
             raise TfcapError(
                 f"The predictions '{found[id_]}' and '{key}' are both for {id_}. Keep one."
             )
     return found, extra
 
 
-def _by_path(key: str, by_ending: Mapping[tuple[str, ...], list[str]]) -> str | None:
-    fits = [by_ending[ending] for ending in _endings(locate(Path(), key)) if ending in by_ending]
-    if not fits:
-        return None
-    if len(fits[0]) > 1:
-        raise TfcapError(
-            f"The prediction '{key}' could be for any of {some(fits[0])}. Use one of these ids."
-        )
-    return fits[0][0]
+def _listing(examples: Sequence[Example], root: Path | None) -> Listing[str]:
+    if root is None:
+        folders = {identity(example.image).parent for example in examples if example.image}
+        root = Path(os.path.commonpath(folders or [""]))
 
+    def place(example: Example) -> Place:
+        if example.image:
+            return Place.of(example.image, root)
+        return Place.of(locate(Path(), example.id), Path())
 
-def _endings(path: Path) -> list[tuple[str, ...]]:
-    """Longest first. By their endings, paths match even if the folder has moved."""
-    parts = identity(path).parts
-    return [parts[start:] for start in range(len(parts))]
+    return Listing([(place(example), example.id) for example in examples])

@@ -10,7 +10,7 @@ from tfcap.example import Example
 from tfcap.readers.folders import find_files
 from tfcap.readers.ids import identity
 from tfcap.readers.images import UnreadableImageError
-from tfcap.readers.matching import Listing
+from tfcap.readers.matching import Listing, Place
 
 _KEYS = ("feat", "features", "x")
 # Records store a grid in float16.
@@ -26,8 +26,10 @@ def find_regions(folder: Path, examples: Iterable[Example]) -> dict[str, Path]:
         if (other := dumps.setdefault(identity(path.with_suffix("")), path)) != path:
             raise TfcapError(f"{other} and {path} are for the same image. Keep one.")
     examples = list(examples)
-    by_photo = Listing(dumps).find(example.image for example in examples if example.image)
-    found = {one.id: by_photo[one.image] for one in examples if one.image in by_photo}
+    listing = Listing([(Place.of(Path(key), folder), path) for key, path in dumps.items()])
+    photos = {one.id: one.image for one in examples if one.image}
+    pairs = zip(photos, listing.each(list(photos.values())), strict=True)
+    found = {id_: path for id_, path in pairs if path}
     taken = set(found.values())
     for example in examples:
         by_id = dumps.get(identity(folder / example.id))
@@ -35,9 +37,9 @@ def find_regions(folder: Path, examples: Iterable[Example]) -> dict[str, Path]:
             found.setdefault(example.id, by_id)
     if not found:
         raise TfcapError(
-            f"No file in {folder} matches any image: it has {next(iter(dumps.values())).name}, and "
+            f"No file in {folder} matches any image: it has {listing.entries[0][1]}, and "
             f"the images are such as {examples[0].image or examples[0].id}. Name each file after "
-            "its image's file name, stem or id."
+            "its image's file name, stem or id, and any subfolder after the image's folder."
         )
     return found
 

@@ -8,25 +8,17 @@ from msgspec.structs import asdict
 from tfcap.example import Example
 from tfcap.readers.columns import RATING, TRIPLE
 from tfcap.readers.rows import ABSENT
-from tfcap.reports.tables import check_output, write_rows
-
-# A user's own table may well have all the other columns, and must not pass for earlier output.
-_MARK = "written_by"
+from tfcap.reports.tables import write_rows
 
 
-def write_annotations(examples: Sequence[Example], output: Path) -> None:
-    """Writes a `.csv`, `.xlsx` or `.jsonl` table, replacing only one that this function wrote.
+def write_annotations(examples: Sequence[Example], output: Path, overwrite: bool = False) -> None:
+    """Writes a `.csv`, `.xlsx` or `.jsonl` table.
 
     The table has no ids, so an example is named after its image when it is read again.
     """
     folder = output.parent.resolve()
     rows = (row for example in examples for row in _rows(example, folder))
-    write_rows(rows, _columns(examples), output)
-
-
-def check_annotations_output(examples: Sequence[Example], output: Path) -> None:
-    """Raises now what `write_annotations` would raise about `output` after a long job."""
-    check_output(output, _columns(examples))
+    write_rows(rows, _columns(examples), output, overwrite)
 
 
 def _columns(examples: Sequence[Example]) -> list[str]:
@@ -34,7 +26,7 @@ def _columns(examples: Sequence[Example]) -> list[str]:
     triple = TRIPLE if any(example.triples for example in examples) else ()
     alt_text = ["alt_text"] * any(example.alt_text for example in examples)
     usual = ["image", "split", "caption", "brand", "objects", "entities"]
-    return [*usual, *triple, *alt_text, *scales, _MARK]
+    return [*usual, *triple, *alt_text, *scales]
 
 
 def _rows(example: Example, folder: Path) -> Iterator[Mapping[str, object]]:
@@ -45,7 +37,6 @@ def _rows(example: Example, folder: Path) -> Iterator[Mapping[str, object]]:
         "objects": _items(example.objects),
         "entities": _items([str(entity) for entity in example.entities]),
         "alt_text": example.alt_text,
-        _MARK: "tfcap",
     }
     triples = example.triples or [None] * len(example.captions)
     own: list[Mapping[str, object]] = [

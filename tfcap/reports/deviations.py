@@ -4,13 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tfcap import files
+from tfcap import edits, files
 
 _SIDES = (("Model", "#0072b2", -0.2), ("Raters", "#e69f00", 0.2))
 
 
 def plot_deviations(
-    histograms: Mapping[str, tuple[np.ndarray, np.ndarray]], path: files.Location
+    histograms: Mapping[str, tuple[np.ndarray, np.ndarray]],
+    path: files.Location,
+    overwrite: bool = False,
 ) -> None:
     """Draws a panel for each scale, from `RatingAgreement.deviations`."""
     from matplotlib.figure import Figure  # Slow to import, and most models give no ratings.
@@ -36,5 +38,5 @@ def plot_deviations(
         panel.locator_params(axis="x", integer=True)
         panel.legend(frameon=False)
         panel.spines[["top", "right"]].set_visible(False)
-    with files.replacing(path) as scratch, scratch.open("wb") as file:
+    with edits.replacing(path, overwrite) as scratch, scratch.open("wb") as file:
         figure.savefig(file, format="png", dpi=120)

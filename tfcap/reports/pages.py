@@ -2,32 +2,28 @@
 
 import base64
 import hashlib
-import os
+from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
 
 import jinja2
 
+from tfcap import edits, files
 from tfcap.errors import TfcapError
-from tfcap.files import replacing
 from tfcap.version import __version__
 
-# How every page starts, by which an earlier one is told from a user's own file.
-_START = b"<!doctype html>\n<!-- Written by `tfcap report`. -->\n"
+_DOCTYPE = b"<!doctype html>\n"
 
 
-def check_page(output: Path) -> None:
-    """Refuses any existing file but an earlier page, which also keeps the inputs safe."""
+def check_page(output: Path, inputs: Iterable[files.PathLike], overwrite: bool) -> None:
+    """Refuses another extension, an input, and a file with edits."""
     if output.suffix.lower() not in (".html", ".htm"):
         raise TfcapError(f"The report is a web page, so {output} must end in .html.")
-    if os.path.lexists(output) and not _is_page(output):
-        raise TfcapError(
-            f"{output} already exists, and `tfcap report` did not write it. "
-            "Choose another name, or remove it."
-        )
+    files.refuse_input(output, map(Path, inputs))
+    edits.check(output, overwrite)
 
 
-def write_page(name: str, output: Path, /, **values: object) -> None:
+def write_page(name: str, output: Path, overwrite: bool, /, **values: object) -> None:
     """Renders `NAME.html`, with `NAME.css` and `NAME.js` inside it where they exist."""
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_source),
@@ -46,10 +42,9 @@ def write_page(name: str, output: Path, /, **values: object) -> None:
     page = environment.get_template(f"{name}.html").render(
         style=style, script=script, policy=policy, version=__version__, **values
     )
-    check_page(output)
-    with replacing(output) as scratch:
+    with edits.replacing(output, overwrite) as scratch:
         # Surrogates stand for the undecodable bytes of a file name.
-        scratch.write_bytes(_START + page.encode(errors="backslashreplace"))
+        scratch.write_bytes(_DOCTYPE + page.encode(errors="backslashreplace"))
 
 
 def counted(number: int, noun: str = "") -> str:
@@ -62,13 +57,6 @@ def percent(share: float) -> str:
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
-
-
-def _is_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_START)) == _START
 
 
 def _source(name: str) -> str:

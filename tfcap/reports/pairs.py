@@ -8,8 +8,8 @@ from pathlib import Path
 
 from tfcap.errors import TfcapError
 from tfcap.files import digest
-from tfcap.readers.ids import check_distinct, identity, locate
-from tfcap.readers.matching import Listing
+from tfcap.readers.ids import check_distinct, locate
+from tfcap.readers.matching import Listing, Place
 from tfcap.readers.results import read_results
 from tfcap.results import Result
 
@@ -45,13 +45,15 @@ def study_of(pairs: Sequence[Pair]) -> str:
 def read_pairs(ours: Path, baseline: Path) -> list[Pair]:
     """Returns the photos that have a caption in both files, matched by their paths' endings."""
     own, other = _by_photo(ours), _by_photo(baseline)
-    listing = Listing({identity(photo): row for photo, row in other.items()})
-    matched = (Pair(own[photo], row) for photo, row in listing.find(own).items())
+    listing = Listing([(Place.of(photo, Path()), row) for photo, row in other.items()])
+    rows = zip(own.values(), listing.each(list(own)), strict=True)
+    matched = (Pair(row, theirs) for row, theirs in rows if theirs)
     pairs = [pair for pair in matched if all(pair.captions)]
     if not pairs:
         raise TfcapError(
             f"No photo has a caption in both {ours} and {baseline}; they start with "
-            f"{next(iter(own))} and {next(iter(other))}. Caption the same photos with both systems."
+            f"{next(iter(own))} and {next(iter(other))}. Caption the same photos with both "
+            "systems, in folders of the same name."
         )
     if all(pair.ours.caption == pair.baseline.caption for pair in pairs):
         raise TfcapError(

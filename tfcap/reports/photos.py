@@ -4,7 +4,7 @@ import base64
 import io
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -17,6 +17,8 @@ from tfcap.readers.images import UnreadableImageError, decode, read_bytes
 
 # The start of a path that tells of the machine: `/home/`, `C:\Users\`, `\\server\`, `../`.
 _TOP = re.compile(r"(?:[A-Za-z]:|\.\.)?[/\\]+(?:[^/\\]+[/\\])?")
+# A folder that lies in one of these is named after a user or a disk.
+_ABOVE_USERS = ("home", "users", "media", "volumes")
 _QUALITY = 72
 
 
@@ -32,11 +34,21 @@ class Photos:
         for spelling in spellings:
             groups[_top(spelling)].append(spelling)
         self._shared = {top: _shared_folder(group) for top, group in groups.items()}
+        self._uses = Counter(_parts(one)[-1] for group in groups.values() for one in set(group))
 
     def name(self, spelling: str) -> str:
-        """Leaves out the folders above an absolute path's photos, as the page gets forwarded."""
-        top = _top(spelling)
-        return spelling[len(self._shared[top]) :] if top else spelling
+        """Cuts an absolute path down to its file name, as the page gets forwarded.
+
+        The photo's own folder stays where it is all that the rows differ in, or the name recurs.
+        """
+        if not (top := _top(spelling)):
+            return spelling
+        *folders, name = _parts(spelling[len(top) :])
+        below = len(_parts(spelling[len(self._shared[top]) :])) - 1
+        telling = below == 1 or (below and self._uses[name] > 1)
+        if telling and len(folders) > 1 and folders[-2].lower() not in _ABOVE_USERS:
+            return spelling[-len(folders[-1]) - len(name) - 1 :]
+        return name
 
     def thumbnail(self, spelling: str, size: int) -> str | None:
         """Returns a JPEG without metadata as a `data:` URL, or None if there is no such photo."""
@@ -54,11 +66,15 @@ class Photos:
         if self._folder:
             # Only shared folders may be dropped, or `2023/a.jpg` could show `2024/a.jpg`.
             shared = self._shared[_top(spelling)]
-            above = [part for part in re.split(r"[/\\]", shared) if part not in ("", "..")]
+            above = [part for part in _parts(shared) if part not in ("", "..")]
             for start in range(len(above) + 1):
                 yield locate(self._folder, "/".join([*above[start:], spelling[len(shared) :]]))
         for root in self._roots:
             yield from dict.fromkeys([root / spelling, locate(root, unguard(spelling))])
+
+
+def _parts(spelling: str) -> list[str]:
+    return re.split(r"[/\\]", spelling)
 
 
 def _top(spelling: str) -> str:

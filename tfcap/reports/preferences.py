@@ -63,10 +63,15 @@ class Preferences:
 
 
 def write_preferences(
-    ours: PathLike, baseline: PathLike, ratings: Sequence[PathLike], output: PathLike
+    ours: PathLike,
+    baseline: PathLike,
+    ratings: Sequence[PathLike],
+    output: PathLike,
+    *,
+    overwrite: bool = False,
 ) -> Preferences:
     """Writes the table as a page, from the results that were rated and the raters' saved files."""
-    pages.check_page(Path(output))
+    pages.check_page(page := Path(output), [ours, baseline, *ratings], overwrite)
     systems = [Path(ours), Path(baseline)]
     pairs = read_pairs(*systems)
     by_key, study = {pair.key: pair for pair in pairs}, study_of(pairs)
@@ -102,7 +107,7 @@ def write_preferences(
     own, other = image_ids(systems, systems[0].absolute().parent.parent)
     table = Preferences(own, other, len({rater for rater, _ in seen}), dimensions)
     pages.write_page(
-        "preferences", Path(output), title="Side-by-side ratings", table=table, levels=LEVELS
+        "preferences", page, overwrite, title="Side-by-side ratings", table=table, levels=LEVELS
     )
     return table
 

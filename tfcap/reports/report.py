@@ -40,8 +40,9 @@ def write_report(
     *,
     title: str | None = None,
     thumbnails: int = THUMBNAILS,
+    overwrite: bool = False,
 ) -> None:
-    """Writes one self-contained page, replacing only an earlier one.
+    """Writes one self-contained page.
 
     Args:
         results: What `tfcap caption` wrote.
@@ -49,9 +50,10 @@ def write_report(
         images: The photos' folder, if their paths start neither here nor beside `results`.
         title: The page's heading.
         thumbnails: The most photos that the page shows. Every row is listed all the same.
+        overwrite: Replaces even a page that is not as tfcap left it.
     """
     source, page = Path(results), Path(output)
-    pages.check_page(page)
+    pages.check_page(page, [source], overwrite)
     rows = read_results(source)
     photos = Photos(source, (row.image for row in rows), Path(images) if images else None)
     shares, checks = brands.shares(rows), review.review(rows)
@@ -72,6 +74,7 @@ def write_report(
     pages.write_page(
         "report",
         page,
+        overwrite,
         title=title or ("Brands in your photos" if shares else "Your photos, captioned"),
         source=source.name,
         rows=rows,

@@ -34,6 +34,7 @@ def write_rating_page(
     labels: Sequence[PathLike] = (),
     sample: int = SAMPLE,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> int:
     """Writes the page, and returns how many photos it holds.
 
@@ -44,8 +45,9 @@ def write_rating_page(
         labels: Files of the entities to show, in place of the names in the two rows.
         sample: The most photos.
         seed: Decides which photos, in what order, and which caption is on the left.
+        overwrite: Replaces even a page that is not as tfcap left it.
     """
-    pages.check_page(Path(output))
+    pages.check_page(page := Path(output), [ours, baseline, *labels], overwrite)
     pairs = read_pairs(Path(ours), Path(baseline))
     folder = Path(images) if images else None
     own = Photos(Path(ours), (pair.ours.image for pair in pairs), folder)
@@ -74,7 +76,7 @@ def write_rating_page(
         _log.warning("Left out photos that cannot be read: %s.", some(missing, 3))
     study = study_of(pairs)
     data = {"format": FORMAT, "study": study, "page": key_of(study, seed), "items": shown}
-    pages.write_page("rate", Path(output), title="Compare captions", data=data, asked=DIMENSIONS)
+    pages.write_page("rate", page, overwrite, title="Compare captions", data=data, asked=DIMENSIONS)
     return len(shown)
 
 

@@ -6,15 +6,14 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from tfcap import limits
+from tfcap import edits, limits
 from tfcap.errors import TfcapError
-from tfcap.files import replacing, require_local
+from tfcap.files import require_local
 from tfcap.readers.formulas import guard
-from tfcap.readers.tables import read_table
 
 _Rows = Iterable[Sequence[object]]
 
@@ -26,7 +25,10 @@ _LIKE_XLSX_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_rows(
-    rows: Iterable[Mapping[str, object]], columns: Sequence[str], output: Path | None
+    rows: Iterable[Mapping[str, object]],
+    columns: Sequence[str],
+    output: Path | None,
+    overwrite: bool = False,
 ) -> None:
     """Streams `rows` to `output`, which appears only once it is whole.
 
@@ -34,41 +36,32 @@ def write_rows(
         rows: Text, numbers, None, lists and dicts, by column. A column left out is None.
         columns: The columns to write, in order.
         output: A `.jsonl`, `.csv` or `.xlsx` file, or None for JSON Lines on standard output.
+        overwrite: Replaces even a file that is not as tfcap left it.
     """
-    check_output(output, columns)
     values = ([_finite(row.get(column)) for column in columns] for row in rows)
     if output is None:
         # Bytes, because JSON Lines is UTF-8 whatever the terminal's encoding.
         _write_json_lines(values, columns, sys.stdout.buffer)
         return
-    with replacing(output) as scratch, scratch.open("wb") as file:
-        _WRITERS[output.suffix.lower()](values, columns, file)
+    write = _writer(output)
+    with edits.replacing(output, overwrite) as scratch, scratch.open("wb") as file:
+        write(values, columns, file)
 
 
-def check_output(output: Path | None, columns: Sequence[str]) -> None:
-    """Refuses an unknown extension, and any existing file but earlier results with `columns`."""
-    if output is None:
-        return
+def check_output(output: Path, *, overwrite: bool = False) -> None:
+    """Raises now what `write_rows` would raise about `output` after a long job."""
+    _writer(output)
+    edits.check(output, overwrite)
+
+
+def _writer(output: Path) -> Callable[[_Rows, Sequence[str], BinaryIO], None]:
     require_local(output)
     if output.suffix.lower() not in _WRITERS:
         raise TfcapError(
             f"Cannot tell which format to write to {output}. "
             f"End its name with one of {', '.join(_WRITERS)}."
         )
-    if output.exists() and not _holds_results(output, columns):
-        raise TfcapError(
-            f"{output} already exists, and does not hold earlier results of this command. "
-            "Choose another name, or remove it."
-        )
-
-
-def _holds_results(path: Path, columns: Sequence[str]) -> bool:
-    if not path.is_file():
-        return False
-    try:
-        return path.stat().st_size == 0 or read_table(path, columns).columns == list(columns)
-    except TfcapError:
-        return False
+    return _WRITERS[output.suffix.lower()]
 
 
 def _write_json_lines(rows: _Rows, columns: Sequence[str], file: BinaryIO) -> None:
