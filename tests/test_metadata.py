@@ -1,5 +1,6 @@
 """Names from XMP and IPTC-IIM, on small files built here."""
 
+import hashlib
 import io
 import os
 import struct
@@ -10,7 +11,6 @@ import pytest
 from PIL import Image, ImageFile
 
 from tfcap.readers import xmp
-from tfcap.readers.images import UnreadableImageError
 from tfcap.readers.metadata import read_metadata
 
 # Prefixes that no program uses, since only the namespace may count.
@@ -93,7 +93,15 @@ def extended(whole, guid=b"A" * 32):
 
 
 def names(source):
-    return [str(entity) for entity in read_metadata(source)]
+    entities, doubts = read_metadata(source)
+    assert not doubts
+    return list(map(str, entities))
+
+
+def doubted(source, cause):
+    entities, doubts = read_metadata(source)
+    assert cause in " ".join(doubts)
+    return list(map(str, entities))
 
 
 def named(body="", attributes=""):
@@ -217,13 +225,150 @@ def test_iim_character_sets(marker, encoding):
     assert names(jpeg(iim=iim)) == ["PLACE:Tromsø"]
 
 
+@pytest.mark.parametrize(
+    "city",
+    [
+        "Zürich",
+        "MÜNCHEN",
+        "São Paulo",
+        "Évora",
+        "Å",
+        "Ås",
+        "Þórshöfn",
+        "Sauðárkrókur",
+        "Flúðir",
+        "Gießen",
+        "A Coruña",
+        "Jyväskylä\n    ",
+        "île de Ré",
+        "Cité Saint-Éloi",
+        "Città",
+        "Conceição",
+        "Côte d’Azur",
+        "King’s Lynn",
+        "L’Haÿ-les-Roses",
+        "Košice\n    ",
+        "Šibenik",
+        "Vandœuvre",
+        "Pääjärvi",
+        "Sant Julià de Lòria",
+        "Bourg-la-Reine – Sud",
+    ],
+)
+def test_western_names_stay_right(city):
+    city = city.strip()
+    assert names(jpeg(iim=dataset(90, city.encode("cp1252")))) == [f"PLACE:{city}"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("mac_roman", "Zürich Köln Malmö Montréal Genève España Brasília París Córdoba Perú"),
+        ("mac_roman", "Tromsø Århus Évora Ávila L’Aquila John’s Nîmes Göinge Gießen Västerås"),
+        ("cp1251", "Казань Уфа Київ"),
+        ("koi8_r", "Москва"),
+        ("cp1253", "Αθήνα"),
+        ("cp1250", "Łódź Wrocław Gdańsk Oświęcim"),
+        ("cp1254", "İzmir"),
+        ("cp850", "München Köln"),
+        ("shift_jis", "東京"),
+        ("gbk", "北京"),
+    ],
+)
+def test_other_character_sets_give_no_wrong_name(encoding, cities):
+    for city in cities.split():
+        iim = dataset(90, city.encode(encoding)) + dataset(101, b"Peru")
+        assert doubted(jpeg(iim=iim), "city is in an old character set") == ["PLACE:Peru"], city
+
+
+@pytest.mark.parametrize(
+    ("name", "misread"),
+    [
+        ("Lüneburg", ["latin-1"]),
+        ("Lüneburg", ["cp1252", "cp1252"]),
+        ("Lüneburg", ["mac_roman"]),
+        ("Città", ["cp1252"]),
+        ("Århus", ["latin-1"]),
+        ("Уфа", ["cp1252"]),
+        ("JOSÉ’S", []),
+        ("SÃO PAULO", []),
+    ],
+)
+def test_text_that_was_encoded_twice(name, misread):
+    stored = name
+    for encoding in misread:
+        stored = stored.encode().decode(encoding)
+    assert names(jpeg(iim=UTF8 + dataset(90, stored.encode()))) == [f"PLACE:{name}"]
+    assert named(people(stored)) == [f"PERSON:{name}"]
+
+
+@pytest.mark.parametrize("marker", [UTF8, b""])
+@pytest.mark.parametrize(
+    "city",
+    [
+        "Петропавловск-Камчатский".encode()[:32],
+        "Петропавловск-Камчатский".encode()[:31],
+        b"Saint-Remy-en-Bouzemont-Saint-Genest"[:32],
+        b"Z?rich",
+    ],
+)
+def test_a_city_that_was_cut_gives_way_to_the_country(marker, city):
+    iim = marker + dataset(90, city) + dataset(101, b"Peru")
+    assert doubted(jpeg(iim=iim), "left out") == ["PLACE:Peru"]
+
+
+LONG_CITY = "Saint-Remy-en-Bouzemont-Saint-Genest"
+
+
+@pytest.mark.parametrize(
+    ("in_xmp", "in_iim", "digest", "place"),
+    [
+        ("Bergen", b"Oslo", None, "Bergen"),
+        ("Bergen", b"Oslo", hashlib.md5(OSLO).digest(), "Bergen"),
+        ("Bergen", b"Oslo", bytes(16), "Bergen"),
+        ("Bergen", b"Oslo", b"s" * 16, "Oslo"),
+        ("Oslo Airport", b"Oslo", b"s" * 16, "Oslo"),
+        (LONG_CITY, LONG_CITY.encode()[:32], b"s" * 16, LONG_CITY),
+        ("Łódź", b"?\xf3d?", b"s" * 16, "Łódź"),
+    ],
+)
+def test_the_digest_tells_whether_xmp_or_iim_is_newer(in_xmp, in_iim, digest, place):
+    block = b"8BIM\x04\x25\0\0\0\0\0\x10" + digest if digest else b""
+    block += resources(dataset(90, in_iim))
+    data = jpeg(packet(attributes=f'p:City="{in_xmp}"'), b"", [(0xED, b"Photoshop 3.0\0" + block)])
+    assert names(data) == [f"PLACE:{place}"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"),
+    [
+        ("Holt, Mira", ["Mira Holt"]),
+        ("Holt, Mira J.; Mira J. Holt; O'Brien,Seán", ["Mira J. Holt", "Seán O'Brien"]),
+        ("van der Berg, Anna; Gogh, Vincent van", ["Anna van der Berg", "Vincent van Gogh"]),
+        ("King, Jr.", ["King, Jr."]),
+        ("Mira Holt, Tom Berg", ["Mira Holt, Tom Berg"]),
+        ("Ann, Bob, Cy", ["Ann, Bob, Cy"]),
+        ("Charles, Prince of Wales", ["Charles, Prince of Wales"]),
+        ("O&amp;#39;Brien; O&#x2019;Neil", ["O'Brien", "O’Neil"]),
+        ("Ren&eacute;e; Zo&amp;amp;euml;; Tom & Jerry", ["Renée", "Zoë", "Tom & Jerry"]),
+    ],
+)
+def test_people_as_programs_store_them(stored, expected):
+    assert named(people(stored)) == [f"PERSON:{name}" for name in expected]
+
+
 def test_iim_in_each_container():
     block = resources(b"\x1c\x02\x78\x80\x02\x00\x01a" + OSLO)
     profile = zlib.compress(f"\nIPTC profile\n{len(block)}\n{block.hex()}\n".encode())
+    # Photoshop declares the twelve bytes as three integers.
+    as_bytes = image("TIFF", tiffinfo={33723: OSLO + bytes(3)})
+    entry = as_bytes.index(struct.pack("<H", 33723)) + 2
+    as_integers = as_bytes[:entry] + struct.pack("<HI", 4, 3) + as_bytes[entry + 6 :]
     for data in (
         jpeg(segments=[(0xED, b"Photoshop 3.0\0" + part) for part in (block[:-3], block[-3:])]),
         png(b"zTXt", b"Raw profile type iptc\0\0" + profile),
         image("TIFF", tiffinfo={33723: OSLO}),
+        as_integers,
         image("TIFF", tiffinfo={34377: block}),
     ):
         assert names(data) == ["PLACE:Oslo"]
@@ -257,12 +402,51 @@ def test_a_folder_is_listed_once(tmp_path, monkeypatch):
     assert names(tmp_path / "a.jpg") == []
 
 
-@pytest.mark.parametrize(("owner", "expected"), [("PNG", []), ("NEF", ["PERSON:Ann"])])
-def test_a_sidecar_for_another_photo_is_left_alone(tmp_path, owner, expected):
-    for name in ("a.jpg", f"a.{owner}"):
+@pytest.mark.parametrize(
+    ("files", "sidecar", "extension", "owners"),
+    [
+        ("a.jpg a.png", "a.xmp", "PNG", "a.png"),
+        ("a.jpg a.png", "a.xmp", "", ""),
+        ("a.jpg a.png", "a.png.xmp", "", "a.png"),
+        ("a.jpg a.NEF", "a.xmp", "NEF", "a.jpg"),
+        ("a.jpg a.NEF", "a.xmp", "", "a.jpg"),
+        ("a.jpg a.NEF", "a.NEF.xmp", "", "a.jpg"),
+        ("a.jpg a.png a.CR3", "a.CR3.xmp", "", "a.jpg"),
+        ("a.jpg a.NEF a.CR3", "a.CR3.xmp", "", ""),
+        ("a.jpg a.MOV", "a.xmp", "MOV", ""),
+        ("a.jpg", "a.xmp", "MP4", ""),
+        ("a.jpg a.mp4", "a.xmp", "", ""),
+        ("a.jpg a.mp4", "a.xmp", "JPG", "a.jpg"),
+        ("a.jpg a.b.jpg a.txt", "a.b.xmp", "", "a.b.jpg"),
+    ],
+)
+def test_a_sidecar_names_only_its_own_photo(tmp_path, files, sidecar, extension, owners):
+    for name in files.split():
         (tmp_path / name).write_bytes(jpeg())
-    (tmp_path / "a.xmp").write_bytes(packet(people("Ann"), f'p:SidecarForExtension="{owner}"'))
-    assert names(tmp_path / "a.jpg") == expected
+    (tmp_path / sidecar).write_bytes(packet(people("Ann"), f'p:SidecarForExtension="{extension}"'))
+    for name in files.split():
+        if name in owners.split():
+            assert names(tmp_path / name) == ["PERSON:Ann"]
+        elif name.endswith((".jpg", ".png")):
+            entities, doubts = read_metadata(tmp_path / name)
+            assert not entities and (owners or sidecar in doubts[0])
+
+
+def test_a_live_photo_keeps_its_sidecar(tmp_path):
+    exif = Image.Exif()
+    exif[0x8769] = {0x927C: b"Apple iOS\0\0\1MM"}
+    (tmp_path / "a.jpg").write_bytes(image("JPEG", exif=exif))
+    (tmp_path / "a.mov").write_bytes(b"film")
+    (tmp_path / "a.xmp").write_bytes(ZOE)
+    assert names(tmp_path / "a.jpg") == ["PERSON:Zoë"]
+
+
+@pytest.mark.parametrize("name", ["", "Unknown"])
+def test_an_unnamed_face_erases_nobody(tmp_path, name):
+    faces = bag("m:RegionList", fields(f'm:Type="Face" m:Name="{name}"'))
+    (tmp_path / "a.jpg").write_bytes(jpeg(ZOE))
+    (tmp_path / "a.xmp").write_bytes(packet(f"<m:Regions>{fields(body=faces)}</m:Regions>"))
+    assert doubted(tmp_path / "a.jpg", "no names") == ["PERSON:Zoë"]
 
 
 def test_photos_that_differ_in_case_keep_their_own_sidecars(tmp_path):
@@ -274,40 +458,42 @@ def test_photos_that_differ_in_case_keep_their_own_sidecars(tmp_path):
     assert (names(tmp_path / "a.jpg"), names(tmp_path / "A.jpg")) == (["PERSON:Zoë"], [])
 
 
-DAMAGED = {
-    "XMP is damaged": lambda: jpeg(ZOE[:-60]),
-    "can't decode": lambda: jpeg(ZOE.replace("ë".encode(), b"\xeb")),
-    "not XMP": lambda: jpeg(b"<html/>"),
-    "DOCTYPE": lambda: jpeg(b'<!DOCTYPE a [<!ENTITY b "Ann">]><a>&b;</a>'),
-    "damaged characters": lambda: jpeg(packet(people("Zo\ufffd"))),
-    "extended XMP is missing": lambda: jpeg(POINTER, segments=extended(ZOE)[1:]),
-    "IPTC block is cut short": lambda: jpeg(iim=OSLO[:-1]),
-    "IPTC block is damaged": lambda: jpeg(iim=b"junk" + OSLO),
-    "Photoshop block is damaged": lambda: jpeg(segments=[(0xED, b"Photoshop 3.0\0junk")]),
-    "2:90": lambda: jpeg(iim=UTF8 + dataset(90, b"Troms\xf8")),
-    "checksum": lambda: WITH_ZOE["png"]().replace(b"Zo", b"Jo"),
-    "chunk is damaged": lambda: png(b"iTXt", PNG_XMP + b"\1\0\0\0junk"),
-    "raw profile": lambda: png(b"tEXt", b"Raw profile type iptc\0junk"),
-    "TIFF directory is cut short": lambda: WITH_ZOE["tiff"]()[:300],
-    "not an image": lambda: b"text",
-}
+TWO = packet(people("Ann", "Zoë Holt"))
+ANN, IN_OSLO = ["PERSON:Ann"], ["PLACE:Oslo"]
+DAMAGED = [
+    ("cut short", lambda: jpeg(TWO[: TWO.index(b" Holt")]), ANN),
+    ("damaged characters", lambda: jpeg(TWO.replace("ë".encode(), b"\xeb")), ANN),
+    ("damaged characters", lambda: jpeg(TWO.replace(b"H", b"\1")), ANN),
+    ("damaged characters", lambda: jpeg(packet(people("Ann") + "<d:rights>\1</d:rights>")), ANN),
+    ("damaged characters", lambda: jpeg(packet(attributes='p:City="O\ufffd"'), OSLO), IN_OSLO),
+    ("another kind", lambda: jpeg(b"<html/>", OSLO), IN_OSLO),
+    ("DOCTYPE", lambda: jpeg(b'<!DOCTYPE a [<!ENTITY b "Ann">]><a>&b;</a>'), []),
+    ("extended XMP", lambda: jpeg(POINTER, OSLO, extended(ZOE)[1:]), IN_OSLO),
+    ("IPTC block", lambda: jpeg(packet(people("Ann")), OSLO[:-1]), ANN),
+    ("IPTC block", lambda: jpeg(iim=OSLO + dataset(120, b"A caption")[:-1]), IN_OSLO),
+    ("IPTC block", lambda: jpeg(iim=OSLO.replace(b"\4", b"\2")), []),
+    ("Photoshop block", lambda: jpeg(segments=[(0xED, b"Photoshop 3.0\0junk")]), []),
+    ("IPTC city", lambda: jpeg(iim=UTF8 + dataset(90, b"Troms\xf8")), []),
+    ("PNG text chunk", lambda: WITH_ZOE["png"]().replace(b"Zo", b"Jo"), []),
+    ("PNG text chunk", lambda: png(b"tEXt", b"Raw profile type iptc\0junk"), []),
+    ("does not open", lambda: b"text", []),
+]
 
 
-@pytest.mark.parametrize("cause", DAMAGED)
-def test_damage_is_an_error_with_its_cause(cause):
-    with pytest.raises(UnreadableImageError, match=cause):
-        read_metadata(DAMAGED[cause]())
+@pytest.mark.parametrize(("cause", "make", "sound"), DAMAGED)
+def test_damage_is_a_doubt_and_the_sound_names_stay(cause, make, sound):
+    assert doubted(make(), cause) == sound
+
+
+def test_a_sidecar_cut_anywhere_gives_whole_names_and_erases_none(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(jpeg(packet(people("Bob"))))
+    found = set()
+    for end in range(TWO.index(b"</x:xmpmeta>")):
+        (tmp_path / "a.xmp").write_bytes(TWO[:end])
+        found.add(" ".join(doubted(tmp_path / "a.jpg", "sidecar a.xmp")))
+    assert found == {"PERSON:Bob", "PERSON:Ann", "PERSON:Ann PERSON:Zoë Holt"}
 
 
 def test_the_size_limit(monkeypatch):
     monkeypatch.setattr(xmp, "MAX_BYTES", 100)
-    for kind in ("jpeg", "compressed png"):
-        with pytest.raises(UnreadableImageError, match="over"):
-            read_metadata(WITH_ZOE[kind]())
-
-
-def test_a_damaged_sidecar_is_named(tmp_path):
-    (tmp_path / "a.jpg").write_bytes(jpeg(ZOE))
-    (tmp_path / "a.xmp").write_bytes(b"")
-    with pytest.raises(UnreadableImageError, match=r"sidecar a\.xmp"):
-        read_metadata(tmp_path / "a.jpg")
+    assert doubted(WITH_ZOE["jpeg"](), "over the limit") == []

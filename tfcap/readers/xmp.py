@@ -1,12 +1,13 @@
 """XMP packets: the RDF forms that programs write, behind one way to look a property up."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import iterparse
 
 MAX_BYTES = 16 * 2**20
 
@@ -25,26 +26,58 @@ _NAMESPACES = {
 _RDF = f"{{{_NAMESPACES['rdf']}}}"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _TRAILER = re.compile(r"<\?xpacket\s+end\b")
+_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Some programs write a bare ampersand, or HTML's `&eacute;`.
+_STRAY_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)")
 
 
-def parse(packet: bytes) -> list[Element]:
-    """Returns the descriptions of the photo itself. Raises ValueError if the packet is damaged."""
+def parse(packet: bytes, source: str, doubts: list[str]) -> list[Element]:
+    """Returns the descriptions of the photo itself, as far as they are whole.
+
+    A bad byte becomes U+FFFD, and character references are left in the text. Damage is added to
+    `doubts`, in a sentence that starts with `source`.
+    """
     if len(packet) > MAX_BYTES:
-        raise ValueError(f"the XMP is over the limit of {MAX_BYTES >> 20} MB")
+        doubts.append(f"{source} is over the limit of {MAX_BYTES >> 20} MB, and was not read.")
+        return []
+    # Like JSON, XMP is in UTF-8, 16 or 32 and starts with ASCII, so the same test tells which.
+    text = packet.decode(json.detect_encoding(packet), "replace")
+    # Programs that edit in place leave padding and old bytes behind the packet.
+    text = _NOT_XML.sub("\ufffd", _TRAILER.split(text, maxsplit=1)[0].strip("\0 \t\r\n"))
     try:
-        # Like JSON, XMP is in UTF-8, 16 or 32 and starts with ASCII, so the same test tells which.
-        text = packet.decode(json.detect_encoding(packet))
-        # Programs that edit in place leave padding and old bytes behind the packet.
-        text = _TRAILER.split(text, maxsplit=1)[0].strip("\0 \t\r\n")
-        root = fromstring(text, forbid_dtd=True)
+        root, whole = _tree(_STRAY_AMPERSAND.sub("&amp;", text))
     except DefusedXmlException:
-        raise ValueError("the XMP has a DOCTYPE, which is not allowed") from None
-    except (ParseError, UnicodeError) as error:
-        raise ValueError(f"the XMP is damaged: {error}") from None
+        doubts.append(f"{source} has a DOCTYPE, and was not read.")
+        return []
     rdf = next(root.iter(f"{_RDF}RDF"), None)
-    if rdf is None and (len(root) or not root.tag.startswith("{adobe:ns:meta/}")):
-        raise ValueError("the XML is not XMP")
+    if not whole:
+        doubts.append(f"{source} is damaged or cut short, so names may be missing.")
+    elif rdf is None and (len(root[0]) or not root[0].tag.startswith("{adobe:ns:meta/}")):
+        doubts.append(f"{source} is XML of another kind, and was not read.")
+    elif "\ufffd" in text:
+        doubts.append(f"{source} has damaged characters.")
     return [] if rdf is None else list(rdf)
+
+
+def _tree(text: str) -> tuple[Element, bool]:
+    """Returns a holder of all that comes before any error, and whether there was none."""
+    unclosed = [root := Element("document")]
+    try:
+        for event, node in iterparse(io.StringIO(text), ("start", "end"), forbid_dtd=True):
+            if event == "end":
+                unclosed.pop()
+                continue
+            if len(unclosed) == 1:
+                root.append(node)
+            unclosed.append(node)
+    except ParseError:
+        # What is unclosed may be half a name, or seem a field that was emptied.
+        while len(unclosed) > 1 and not len(node := unclosed.pop()):
+            node.text = None
+            if node.tag != f"{_RDF}Description":
+                unclosed[-1].remove(node)
+        return root, False
+    return root, True
 
 
 def find(nodes: Iterable[Element], *path: str) -> list[Element]:
@@ -65,7 +98,8 @@ def spellings(value: Element) -> list[str]:
     choices = sorted(value.findall(f"{_RDF}Alt/{_RDF}li"), key=_language_rank) or [value]
     # A value with qualifiers keeps its text in rdf:value.
     texts = ((find([choice], "rdf:value") or [choice])[0].text or "" for choice in choices)
-    return [text.strip() for text in texts if text.strip()]
+    # A no-break space stays, since it may be the last byte of a letter that was encoded twice.
+    return [text.strip(" \t\r\n") for text in texts if text.strip()]
 
 
 def texts(nodes: Iterable[Element], *path: str) -> list[str]:
