@@ -9,7 +9,12 @@ import regex
 from tfcap.errors import TfcapError
 from tfcap.example import NO_BRAND, Example
 
-_WORD = regex.compile(r"[\p{L}\p{N}]+")
+# Symbols that are spoken, as in Disney+, C# and @Home. A plus between two words is only an "and".
+_SYMBOLS = r"[+#%°\p{Sc}]++"
+_WORD = regex.compile(
+    rf"[\p{{L}}\p{{N}}]+|(?<=\w){_SYMBOLS}(?!\w)|(?<=\w) {_SYMBOLS}$|^[+@\p{{Sc}}]+(?=\w)"
+)
+_LETTER = regex.compile(r"[\p{L}\p{N}]")
 _MARK = regex.compile(r"\p{M}")
 # Between an alias's words may stand anything but a word, or nothing: Coca-Cola, cocacola. Within
 # one there is never a space, or "a toll" would name Atoll.
@@ -27,6 +32,8 @@ class Brand(msgspec.Struct, frozen=True):
 class BrandFinder:
     """Knows a list of brands.
 
+    A symbol counts only where it tells two of them apart. With Disney+ alone, "Disney" names it.
+
     Attributes:
         brands: In the order in which they were first given, each once.
     """
@@ -35,6 +42,7 @@ class BrandFinder:
         """Takes the `listed` brands, and any other in `seen`, the values of a `brand` column."""
         self.brands: list[Brand] = []
         self._places: dict[str, int] = {}
+        self._namesakes: dict[str, set[int]] = {}
         for brand in listed:
             self.add(brand)
         for name in dict.fromkeys(seen):
@@ -46,7 +54,7 @@ class BrandFinder:
         place = self._places.get(_key(brand.name), len(self.brands))
         known = self.brands[place] if place < len(self.brands) else Brand(brand.name)
         for spelling in (brand.name, *brand.aliases):
-            if not _key(spelling) or _key(spelling) == NO_BRAND:
+            if _bare(spelling) in ("", NO_BRAND):
                 raise TfcapError(f"'{spelling}' cannot be a brand's name. Remove it.")
             owner = self._places.setdefault(_key(spelling), place)
             if owner != place or _key(known.name) != _key(brand.name):
@@ -54,6 +62,7 @@ class BrandFinder:
                     f"'{spelling}' stands for both {self.brands[owner].name} and {brand.name}. "
                     "Keep it for one of them."
                 )
+            self._namesakes.setdefault(_bare(spelling), set()).add(place)
         aliases = tuple(dict.fromkeys((*known.aliases, *brand.aliases)))
         self.brands[place : place + 1] = [Brand(known.name, aliases)]
         self._pattern: regex.Pattern | None = None
@@ -64,7 +73,8 @@ class BrandFinder:
 
     def place(self, name: str) -> int | None:
         """Returns the index in `brands` of a brand or alias, however it is written."""
-        return self._places.get(_key(name))
+        namesakes = self._namesakes.get(_bare(name), set())
+        return min(namesakes) if len(namesakes) == 1 else self._places.get(_key(name))
 
     def split(self, caption: str) -> Iterator[str | int]:
         """Yields the caption's text, with each brand's index in place of its name."""
@@ -72,8 +82,9 @@ class BrandFinder:
         if self.brands:
             # The longest first, so that "Coca-Cola Zero" is not taken for Coca-Cola.
             if self._pattern is None:
-                self._ordered = sorted(self.spellings, key=lambda one: -len(_key(one)))
-                choices = "|".join(f"({_pattern(spelling)})" for spelling in self._ordered)
+                words = {one: self._telling_words(one) for one in self.spellings}
+                self._ordered = sorted(words, key=lambda one: -len("".join(words[one])))
+                choices = "|".join(f"({_pattern(words[one])})" for one in self._ordered)
                 self._pattern = regex.compile(rf"(?<!\w)(?:{choices})\p{{M}}*+(?!\w)", regex.I)
             for found in self._pattern.finditer(text):
                 yield text[end : found.start()]
@@ -84,6 +95,9 @@ class BrandFinder:
     def find(self, caption: str) -> set[int]:
         """Returns the indices of the brands that the caption names."""
         return {part for part in self.split(caption) if isinstance(part, int)}
+
+    def _telling_words(self, spelling: str) -> list[str]:
+        return _words(spelling, symbols=len(self._namesakes[_bare(spelling)]) > 1)
 
 
 def unbranded_captions(examples: Iterable[Example], finder: BrandFinder) -> str:
@@ -102,15 +116,26 @@ def unbranded_captions(examples: Iterable[Example], finder: BrandFinder) -> str:
     )
 
 
-def _words(spelling: str) -> list[str]:
+def _words(spelling: str, *, symbols: bool) -> list[str]:
     """Without case, accents and punctuation, and without an "and" that could be an ampersand."""
     words = _WORD.findall(_MARK.sub("", unicodedata.normalize("NFD", spelling.lower())))
+    words = [word for word in words if symbols or _LETTER.match(word)]
     return [word for i, word in enumerate(words) if word != "and" or i in (0, len(words) - 1)]
 
 
 def _key(spelling: str) -> str:
-    return "".join(_words(spelling))
+    return "".join(_words(spelling, symbols=True)).replace(" ", "")
 
 
-def _pattern(spelling: str) -> str:
-    return _BETWEEN_WORDS.join(_BETWEEN_LETTERS.join(word) for word in _words(spelling))
+def _bare(spelling: str) -> str:
+    return "".join(_words(spelling, symbols=False))
+
+
+def _pattern(words: list[str]) -> str:
+    pattern = ""
+    for word in words:
+        if _LETTER.match(word):
+            pattern += _BETWEEN_WORDS * bool(pattern) + _BETWEEN_LETTERS.join(word)
+        else:  # A symbol touches its word unless it is listed otherwise: "Disney + Pixar".
+            pattern += r"\p{M}*" + " ?" * word.startswith(" ") + regex.escape(word.strip())
+    return pattern
