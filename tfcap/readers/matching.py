@@ -155,7 +155,7 @@ class Listing(Generic[T]):
 
 
 def _folded(parts: _Ending) -> _Ending:
-    return tuple(map(str.casefold, parts))
+    return (*map(str.casefold, parts),)
 
 
 def _names(photo: PurePath) -> tuple[str, ...]:
