@@ -1,14 +1,18 @@
+import contextlib
 import dataclasses
 import re
+import sqlite3
 
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from tests.siglip_support import add_text_tower
+from tfcap import streams
 from tfcap.errors import TfcapError
-from tfcap.vision import labeller, prompts
+from tfcap.vision import labeller, prompts, siglip_text
 from tfcap.vision.labeller import ObjectLabeller
+from tfcap.vision.prompt_cache import PromptCache
 from tfcap.vision.siglip_text import TextTower
 
 
@@ -97,11 +101,50 @@ def test_known_prompts_need_no_text_tower(weights, tiny_siglip, monkeypatch):
 
 def test_a_damaged_or_unusable_cache_costs_only_time(weights, cache, monkeypatch):
     first = prompts.embed(["dog"], weights).embeddings
-    (path,) = cache.glob("*.npz")
-    path.write_bytes(b"half")
-    np.testing.assert_array_equal(prompts.embed(["dog"], weights).embeddings, first)
+    (path,) = cache.iterdir()
+    whole = path.read_bytes()
+    for damaged in (
+        b"half" * 999,
+        whole[: len(whole) // 2],
+        whole.replace(first.tobytes(), bytes(first.nbytes)),
+        whole.replace(b"vector BLOB", b"vectar BLOB"),
+        whole.replace(b"CREATE TABLE", b"CREATE \xffABLE"),
+    ):
+        assert damaged != whole
+        path.write_bytes(damaged)
+        np.testing.assert_array_equal(prompts.embed(["dog"], weights).embeddings, first)
+        assert "dog" in PromptCache(path).get(["dog"])
     monkeypatch.setenv("TFCAP_CACHE", str(path / "below a file"))
     np.testing.assert_array_equal(prompts.embed(["dog"], weights).embeddings, first)
+
+
+def test_a_locked_cache_is_kept(tmp_path, monkeypatch):
+    path, connect = tmp_path / "prompts.sqlite3", sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path: connect(path, timeout=0))
+    PromptCache(path).put({"dog": np.ones(2)})
+    with contextlib.closing(connect(path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        PromptCache(path).put({"cat": np.ones(2)})
+    assert list(PromptCache(path).get(["dog", "cat"])) == ["dog"]
+
+
+def test_a_stop_keeps_the_prompts_embedded_so_far(weights, monkeypatch):
+    monkeypatch.setattr(siglip_text, "_BATCH_ROWS", 32)
+    texts = [f"brand {'x' * count}" for count in range(1, 4 * streams.COUNT + 1)]
+    embed, sizes = TextTower._embed, []
+
+    def stopping(tower, ids, plan):
+        sizes.append(len(ids))
+        if len(sizes) == 3:
+            raise KeyboardInterrupt
+        return embed(tower, ids, plan)
+
+    monkeypatch.setattr(TextTower, "_embed", stopping)
+    with pytest.raises(KeyboardInterrupt):
+        prompts.embed(texts, weights)
+    resumed = prompts.embed(texts, weights).embeddings
+    assert sum(sizes[3:]) == len(texts) // 2
+    np.testing.assert_allclose(resumed, TextTower(weights).embed(texts), atol=0.03)
 
 
 def test_the_vocabulary_is_of_distinct_lower_case_words():

@@ -10,11 +10,22 @@ BATCH_SIZE = 16
 # How many photos `label` takes together. A photo's row depends on none outside its chunk.
 LABEL_CHUNK = 256
 
+_SIGLIP, _INCEPTION, _RESNET = (
+    "google/siglip-base-patch16-224",
+    "timm/inception_v3.tv_in1k",
+    "timm/resnet50.a1_in1k",
+)
+# What these names stand for without `@REVISION`. Stored runs and records rely on it.
+PINNED_COMMITS = {
+    _SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    _INCEPTION: "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
+    _RESNET: "767268603ca0cb0bfe326fa87277f19c419566ef",
+}
 # Each backbone's usual weights, by Hugging Face name.
 DEFAULT_WEIGHTS = {
-    "siglip": "google/siglip-base-patch16-224",
-    "inception_v3": "timm/inception_v3.tv_in1k",
-    "resnet50": "timm/resnet50.a1_in1k",
+    "siglip": _SIGLIP,
+    "inception_v3": _INCEPTION,
+    "resnet50": _RESNET,
     "thumbnail": "",
     NONE: "",
 }
@@ -30,7 +41,8 @@ class BackboneId(msgspec.Struct, frozen=True):
 
     Attributes:
         name: A key of `DEFAULT_WEIGHTS`, or `REGIONS`.
-        weights: Where they came from: a Hugging Face name or a folder.
+        weights: Where they came from: a folder, or `NAME@COMMIT` on Hugging Face. Older files
+            have the name alone.
         fingerprint: What they are. Two places may hold the same weights.
         tuning: The fingerprint of the weights that a run has put in place of some of them.
     """

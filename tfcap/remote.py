@@ -70,8 +70,11 @@ class RemotePath:
         return [entry for entry in entries if fnmatch.fnmatchcase(entry.name, pattern)]
 
     def read_bytes(self) -> bytes:
-        with self.open("rb") as file:
-            return file.read()
+        with self._store() as gfile, gfile.GFile(self.url, "rb") as file:
+            content, size = file.read(), file.size()
+        if len(content) < size:  # `gfile` takes a broken transfer's end for the file's.
+            raise OSError(errno.EIO, f"only {len(content):,} of {size:,} bytes came", self.url)
+        return content
 
     def write_bytes(self, data: bytes | memoryview) -> None:
         with self._store() as gfile, gfile.GFile(self.url, "wb") as file:
@@ -120,8 +123,8 @@ class RemotePath:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), self.url) from None
         except tf.errors.UnimplementedError:
             raise TfcapError(
-                f"This TensorFlow cannot reach {self.url}. Install its plug-in for that store, or "
-                "mount the store as a folder."
+                f"TensorFlow cannot reach {self.url}: its only remote store is gs://. Mount the "
+                "store as a folder and give that path, or copy the files to a local disk."
             ) from None
         except tf.errors.OpError as error:
             raise OSError(errno.EIO, error.message, self.url) from None

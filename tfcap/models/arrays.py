@@ -1,8 +1,6 @@
-"""Variables as a NumPy archive: named, checksummed, and free of pickle and code."""
+"""Saving and restoring Keras variables by name, with a note in JSON."""
 
 import dataclasses
-import io
-import zipfile
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +8,7 @@ import keras
 import msgspec
 import numpy as np
 
-from tfcap import files
+from tfcap import npz
 from tfcap.errors import TfcapError, some
 from tfcap.files import Location
 
@@ -34,8 +32,7 @@ def save(
     """Writes `variables`, and `note` as JSON, whole or not at all."""
     arrays = {name: np.asarray(variable) for name, variable in variables.items()}
     arrays[_NOTE] = np.frombuffer(msgspec.json.encode(note), np.uint8)
-    with files.replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **arrays)
+    npz.write(path, arrays)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,23 +45,14 @@ class Archive:
 
     @classmethod
     def read(cls, path: Location, note_type: type) -> "Archive":
-        with path.open("rb") as file:
-            try:
-                with zipfile.ZipFile(file) as archive:
-                    # NumPy alone skips the checksum where a damaged header makes it stop early.
-                    arrays = {
-                        name.removesuffix(".npy"): np.lib.format.read_array(
-                            io.BytesIO(archive.read(name)), allow_pickle=False
-                        )
-                        for name in archive.namelist()
-                    }
-                note: Any = msgspec.json.decode(arrays.pop(_NOTE).tobytes(), type=note_type)
-            except MemoryError:
-                raise
-            except Exception:  # zipfile raises errors of many types on damaged files.
-                raise TfcapError(
-                    f"{path} is damaged. Restore it from a copy, or train again."
-                ) from None
+        arrays = npz.read(path, [_NOTE])
+        try:
+            note: Any = msgspec.json.decode(arrays.pop(_NOTE).tobytes(), type=note_type)
+        except msgspec.DecodeError as error:
+            raise TfcapError(
+                f"{path} is whole, but not of a kind that this tfcap reads ({error}). "
+                "Upgrade tfcap, or restore the files that were written together."
+            ) from None
         return cls(path, arrays, note)
 
     def assign_to(self, variables: Variables) -> None:

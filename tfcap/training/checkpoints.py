@@ -1,11 +1,13 @@
 """Saving where training stands, so that the same command can go on from there."""
 
+import fnmatch
 import logging
+import math
+from typing import Any
 
 import msgspec
 
-from tfcap import files
-from tfcap.errors import TfcapError
+from tfcap import files, npz
 from tfcap.files import Location
 from tfcap.models import arrays
 
@@ -22,8 +24,12 @@ class Validation(msgspec.Struct):
     epoch: int
     step: int
     seconds: float
-    metrics: dict[str, float]
+    metrics: dict[str, Any]
     best: bool
+
+    def __post_init__(self) -> None:
+        # The values are floats, but JSON stores one that is not finite as null.
+        self.metrics = {key: math.nan if one is None else one for key, one in self.metrics.items()}
 
 
 class Position(msgspec.Struct):
@@ -35,6 +41,7 @@ class Position(msgspec.Struct):
         step: Batches finished in all.
         images: Images seen in all.
         seconds: Time spent in all.
+        skipped: How many of the latest steps in a row had no finite gradient.
     """
 
     epoch: int = 0
@@ -42,6 +49,7 @@ class Position(msgspec.Struct):
     step: int = 0
     images: int = 0
     seconds: float = 0.0
+    skipped: int = 0
     history: list[Validation] = []
 
     @property
@@ -58,12 +66,12 @@ def save(folder: Location, variables: arrays.Variables, position: Position) -> N
 
 
 def restore(folder: Location, variables: arrays.Variables) -> Position | None:
-    """Loads the newest checkpoint that is whole, if there is one."""
+    """Loads the newest checkpoint that is whole, if any. One that cannot be read ends the job."""
     files.discard_partial(folder, _PATTERN)
     for path in _newest_first(folder):
         try:
             archive = arrays.Archive.read(path, Position)
-        except TfcapError:
+        except npz.DamagedError:
             _log.warning("%s is damaged, so training goes back to before it.", path)
             path.unlink()  # Or else the next save would keep it, in place of the whole one.
             continue
@@ -73,4 +81,7 @@ def restore(folder: Location, variables: arrays.Variables) -> Position | None:
 
 
 def _newest_first(folder: Location) -> list[Location]:
-    return sorted(folder.glob(_PATTERN), key=str, reverse=True)
+    # `glob` would take a folder that cannot be read for an empty one, and training would restart.
+    paths = folder.iterdir() if folder.exists() else ()
+    found = (path for path in paths if fnmatch.fnmatchcase(path.name, _PATTERN))
+    return sorted(found, key=str, reverse=True)

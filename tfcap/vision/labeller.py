@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tfcap import npz
 from tfcap.errors import TfcapError
 from tfcap.files import Location, PathLike, locate
 from tfcap.vision import prompts
@@ -95,16 +96,15 @@ class ObjectLabeller:
 
     def save(self, path: PathLike | Location) -> None:
         arrays = {name: np.asarray(getattr(self, name)) for name in _FIELDS}
-        prompts.write_arrays(locate(path), **arrays)
+        npz.write(locate(path), arrays)
 
     @classmethod
     def load(cls, path: PathLike | Location) -> "ObjectLabeller":
-        words, embeddings, offsets, groups, limits, *numbers = prompts.read_arrays(
-            locate(path), _FIELDS
-        )
+        arrays = npz.read(locate(path), _FIELDS)
+        words, embeddings, offsets, groups, limits, *numbers = (arrays[name] for name in _FIELDS)
         shapes = {words.shape, embeddings.shape[:-1], offsets.shape, groups.shape, limits.shape}
         if shapes != {(words.size,)} or any(number.ndim for number in numbers):
-            raise TfcapError(f"{path} is damaged (its arrays differ in size). Make it again.")
+            raise npz.DamagedError(path)
         scalars = (number.item() for number in numbers)
         return cls(tuple(words.tolist()), embeddings, offsets, groups, limits, *scalars)
 

@@ -12,7 +12,7 @@ import collections
 import dataclasses
 import itertools
 import string
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import keras
@@ -25,6 +25,7 @@ from tfcap import progress, runtime, streams
 from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.errors import TfcapError
 from tfcap.vision.checkpoint import Checkpoint
+from tfcap.vision.model_files import TOKENIZER
 from tfcap.vision.network import Tensor
 from tfcap.vision.siglip_encoder import Pretrained, Wiring, attend
 
@@ -97,12 +98,20 @@ class TextTower:
         Without `exact` it takes the shortcut, which pays from a few thousand texts on: fitting it
         costs as much as 50 texts, once for each length.
         """
+        embeddings = np.empty((len(texts), self.width), np.float32)
+        for indices, batch in self.in_batches(texts, exact):
+            embeddings[indices] = batch
+        return embeddings
+
+    def in_batches(
+        self, texts: Sequence[str], exact: bool = True
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Like `embed`, yielding each batch's indices and embeddings as soon as they are known."""
         ids = self.tokenize(texts)
         groups = collections.defaultdict(list)
         for index, one in enumerate(ids):
             # In a long text nearly every position matters.
             groups[None if exact or len(one) > self._length // 2 else len(one)].append(index)
-        embeddings = np.empty((len(ids), self.width), np.float32)
         with progress.bar(None, "Embedding", "text", len(ids)) as bar:
             for length, indices in groups.items():
                 plan = self._exact if length is None else self._shortcut(length)
@@ -110,9 +119,8 @@ class TextTower:
                 for start in range(0, len(indices), size):
                     batch = indices[start : start + size]
                     padded = self._pad([ids[index] for index in batch])
-                    embeddings[batch] = self._embed(padded, plan)
+                    yield batch, self._embed(padded, plan)
                     bar.update(len(batch))
-        return embeddings
 
     def _embed(self, ids: np.ndarray, plan: _Plan) -> np.ndarray:
         run = self._run.get_concrete_function()
@@ -160,7 +168,7 @@ def logit_terms(checkpoint: Checkpoint) -> tuple[float, float]:
 
 
 def _tokenizer(checkpoint: Checkpoint) -> sentencepiece.SentencePieceProcessor:
-    path = checkpoint.file("spiece.model")
+    path = checkpoint.file(TOKENIZER)
     tokenizer = sentencepiece.SentencePieceProcessor()
     try:
         tokenizer.load_from_serialized_proto(path.read_bytes())
