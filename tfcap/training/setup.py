@@ -10,7 +10,7 @@ import msgspec
 import tensorflow as tf
 
 from tfcap import files, runtime
-from tfcap.backbones import BackboneId
+from tfcap.backbones import PINNED_COMMITS, BackboneId
 from tfcap.config import Config
 from tfcap.errors import TfcapError, some
 from tfcap.models.captioning import Captioning
@@ -82,7 +82,7 @@ def initial_model(
     else:
         info = RunInfo(
             format_version=FORMAT_VERSION,
-            backbone=backbone_id.pretrained,
+            backbone=_pinned(backbone_id.pretrained),
             feature_width=width,
             data=data.sources(),
             versions=_versions(),
@@ -185,6 +185,12 @@ def _backbone(
         return Backbone(
             name, options.backbone_weights or (weights if name == usual else None), policy
         )
+
+
+def _pinned(id: BackboneId) -> BackboneId:
+    """Older records name their weights without a commit."""
+    commit = PINNED_COMMITS.get(id.weights)
+    return msgspec.structs.replace(id, weights=f"{id.weights}@{commit}") if commit else id
 
 
 def _fingerprint(brands: Sequence[Brand]) -> str:

@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -12,7 +11,7 @@ from tfcap import runtime, streams
 from tfcap.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, BackboneId
 from tfcap.errors import TfcapError, suggest
 from tfcap.layers import final
-from tfcap.vision import blank, inception, resnet, siglip, thumbnail
+from tfcap.vision import blank, inception, model_files, resnet, siglip, thumbnail
 from tfcap.vision.checkpoint import Checkpoint
 
 Encoder = Callable[[np.ndarray], dict[str, tf.Tensor]]
@@ -51,13 +50,12 @@ class Backbone:
         if name not in DEFAULT_WEIGHTS:
             raise TfcapError(f"There is no backbone '{name}'. {suggest(name, DEFAULT_WEIGHTS)}")
         if name in _PRETRAINED:
-            weights = self.source(weights or DEFAULT_WEIGHTS[name])
-            checkpoint = Checkpoint(weights)
+            checkpoint = Checkpoint(weights or DEFAULT_WEIGHTS[name])
             with _dtype_policy(policy):
                 network = (
                     siglip.build(checkpoint, True) if self._int8 else _PRETRAINED[name](checkpoint)
                 )
-            self.id = BackboneId(name, weights, checkpoint.fingerprint())
+            self.id = BackboneId(name, checkpoint.source, checkpoint.fingerprint())
         else:
             network, self.id = _WEIGHTLESS[name](), BackboneId(name, "", "")
         outputs = {"pooled": network.pooled, "grid": network.grid}
@@ -71,8 +69,8 @@ class Backbone:
 
     @staticmethod
     def source(weights: str) -> str:
-        """Spells a folder so that it is found from any working directory."""
-        return str(Path(weights).resolve()) if Path(weights).is_dir() else weights
+        """Spells `weights` for storing: a folder in full, and a name with its commit."""
+        return model_files.exact(weights)
 
     def require(self, id: BackboneId) -> None:
         """Refuses to stand in for other weights than its own."""
