@@ -36,8 +36,16 @@ constraints: $(VENV)/ready
 	$(BIN)/uv pip compile setup.cfg --extra=dev --universal --python-version=3.11 \
 		--no-header --no-annotate --quiet --output-file=constraints.txt
 
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+
+# A sound environment is kept. One that another Python or a failed attempt has left is cleared.
 $(VENV)/ready: setup.cfg constraints.txt
-	$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -c 'import pip; $(SUPPORTED)' 2>/dev/null || { \
+		$(PYTHON) -c '$(SUPPORTED)' || { \
+			echo "tfcap needs Python 3.11 to 3.13, and $(PYTHON) is $$($(PYTHON) --version 2>&1)." \
+				"Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.13" >&2; \
+			exit 1; }; \
+		$(PYTHON) -m venv --clear $(VENV); }
 	$(BIN)/python -m pip install --quiet --constraint=constraints.txt --editable='.[dev]'
 	$(BIN)/python tools/install_spacy_model.py
 	touch $@

@@ -3,6 +3,7 @@
 import functools
 import gc
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -37,6 +38,31 @@ def start_tensorflow() -> None:
             if collecting:
                 gc.enable()
     tf.get_logger().setLevel("ERROR")
+
+
+def device() -> str:
+    """Names what TensorFlow computes on, to follow "on": `the CPU`, `the GPU` or `2 GPUs`."""
+    start_tensorflow()
+    import tensorflow as tf
+
+    if count := len(tf.config.get_visible_devices("GPU")):
+        return "the GPU" if count == 1 else f"{count} GPUs"
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if hidden or tf.config.list_physical_devices("GPU") or not _has_nvidia_gpu():
+        return "the CPU"
+    cure = (
+        "it needs WSL 2" if sys.platform == "win32" else "run `pip install 'tensorflow[and-cuda]'`"
+    )
+    return f"the CPU, as TensorFlow cannot use this machine's NVIDIA GPU ({cure})"
+
+
+def _has_nvidia_gpu() -> bool:
+    """Asks the driver's own tool, which needs no CUDA libraries."""
+    try:
+        listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=10)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return listed.stdout.startswith(b"GPU ")
 
 
 def resolve_precision(precision: str) -> Precision:
