@@ -1,6 +1,7 @@
 """k-fold cross-validation over the train and val splits together. The test split stays out."""
 
 import logging
+import math
 import statistics
 from collections.abc import Sequence
 
@@ -23,20 +24,28 @@ def cross_validate(
     config: Config, records: Sequence[Records], run_dir: files.Location, options: Options
 ) -> Validation:
     """Trains each fold in `run_dir/fold-N`, and makes the best one's model that of `run_dir`."""
-    folds, results = config.train.folds, []
+    folds = config.train.folds
+    results: dict[int, Validation] = {}
     with options.cluster.owning(run_dir, "folds"):
         for fold in range(folds):
             _log.info("Fold %d of %d", fold + 1, folds)
             folded = [dataset.fold(one, fold, folds) for one in records]
-            results.append(train(config, folded, run_dir / f"fold-{fold + 1}", options))
+            try:
+                results[fold] = train(config, folded, run_dir / f"fold-{fold + 1}", options)
+            except validation.UnmeasuredError:
+                if fold == folds - 1 and not results:
+                    raise
+                _log.warning("Fold %d is left out: its selection metric is not finite.", fold + 1)
 
-        best = max(
-            range(folds), key=lambda i: validation.merit(config.train.select, results[i].metrics)
-        )
-        keys = [key for key in results[0].metrics if all(key in one.metrics for one in results)]
-        values = {key: [one.metrics[key] for one in results] for key in keys}
-        mean = {key: statistics.fmean(each) for key, each in values.items()}
-        spread = {key: statistics.stdev(each) for key, each in values.items()}
+        best = max(results, key=lambda i: validation.merit(config.train.select, results[i].metrics))
+        values = {
+            key: [results[i].metrics[key] if i in results else math.nan for i in range(folds)]
+            for key in results[best].metrics
+            if all(key in one.metrics for one in results.values())
+        }
+        finite = {key: list(filter(math.isfinite, each)) for key, each in values.items()}
+        mean = {key: statistics.fmean(each) for key, each in finite.items() if each}
+        spread = {key: statistics.stdev(each) for key, each in finite.items() if len(each) > 1}
         summary = {
             "best_fold": best + 1,
             "mean": mean,

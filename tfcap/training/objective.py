@@ -1,6 +1,9 @@
 """The named, weighted losses that training minimises (Harzig et al. 2019, Eq. 3)."""
 
+import copy
+
 import tensorflow as tf
+from msgspec.structs import replace
 
 from tfcap import losses
 from tfcap.models.base import Tensors
@@ -9,6 +12,17 @@ from tfcap.models.captioning import Captioning
 
 def weighted_sum(named: dict[str, losses.Loss]) -> tf.Tensor:
     return tf.add_n([loss.weight * loss.mean for loss in named.values() if loss.weight] or [0.0])
+
+
+def as_validated(captioning: Captioning) -> Captioning:
+    """Returns the same model, with the loss weights of validation.
+
+    Validation has no self-critical loss, so the references' cross-entropy stands in for it.
+    """
+    config, validated = captioning.config, copy.copy(captioning)
+    if config.loss.self_critical and not config.loss.caption:
+        validated.config = replace(config, loss=replace(config.loss, caption=1.0))
+    return validated
 
 
 def objective(

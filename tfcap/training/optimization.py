@@ -15,7 +15,7 @@ from tfcap.models import arrays
 from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
 from tfcap.training.cluster import Cluster
-from tfcap.training.objective import objective, weighted_sum
+from tfcap.training.objective import as_validated, objective, weighted_sum
 from tfcap.training.self_critical import consensus_weights, own_captions
 
 # The loss scale halves at each overflow, and doubles over this many steps without one.
@@ -69,7 +69,7 @@ class Learner:
         shares = (batch_spec,) * len(self._cluster.own_replicas)
         self.step = tf.function(self._step, [shares, tf.TensorSpec(())], autograph=False)
         self.measure = tf.function(
-            lambda batch: objective(captioning, batch, training=False),
+            lambda batch: objective(as_validated(captioning), batch, training=False),
             reduce_retracing=True,
             autograph=False,
         )

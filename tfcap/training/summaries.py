@@ -31,13 +31,14 @@ class Means:
             )
 
     def result(self) -> dict[str, float]:
-        """Returns each loss that counted anything, and their weighted sum as `total_loss`."""
+        """Returns each loss that counted anything, and any weighted sum as `total_loss`."""
         counted = {name: loss for name, loss in self._sums.items() if loss.count}
         means = {
             name if "/" in name else f"{name}_loss": float(loss.mean)
             for name, loss in counted.items()
         }
-        return means | {"total_loss": float(weighted_sum(counted))} if counted else {}
+        weighed = any(loss.weight for loss in counted.values())
+        return means | {"total_loss": float(weighted_sum(counted))} if weighed else means
 
 
 class Summaries:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import msgspec
 import tqdm
 
-from tfcap import files, progress
+from tfcap import files, progress, runtime
 from tfcap.config import Config
 from tfcap.errors import TfcapError
 from tfcap.metrics.reward import Reward
@@ -23,7 +23,7 @@ from tfcap.training.checkpoints import Position, Validation
 from tfcap.training.data import TrainingData
 from tfcap.training.optimization import Learner, rate_factor
 from tfcap.training.summaries import Means, Summaries
-from tfcap.training.validation import Validator, describe, merit
+from tfcap.training.validation import UnmeasuredError, Validator, criterion, describe, merit
 
 _log = logging.getLogger(__name__)
 
@@ -100,10 +100,33 @@ class _Trainer:
             doing = f"Resuming at step {position.step:,} of" if position.step else "Training for"
             parts += [f"on {self._cluster.replicas} devices"] * (self._cluster.replicas > 1)
             _log.info("%s %d epochs: %s.", doing, self._epochs, ", ".join(parts))
+            _log.info("Running on %s.", runtime.device())
             self._train()
         self._cluster.agree("their last step", str(position.step).encode())
-        assert position.best
+        if self._mostly_skipped():
+            raise self._divergence()
+        if not position.best:
+            metrics = position.history[-1].metrics
+            key = criterion(self._config.train.select, metrics)
+            if key and math.isfinite(metrics.get("total_loss", 0)):
+                raise UnmeasuredError(
+                    f"The validation {key} was not finite in any epoch, so none could be chosen. "
+                    "Start a new run with another train.select, or with more validation images."
+                )
+            raise self._divergence("the validation loss was not finite")
+        if position.skipped:
+            _log.warning("The last %d gradients were not finite.", position.skipped)
         return position.best
+
+    def _mostly_skipped(self) -> bool:
+        """Tells that a run has diverged though it is too short to reach `_MAX_SKIPPED`."""
+        return 0 < self._position.step <= 2 * self._position.skipped
+
+    def _divergence(self, sign: str = "") -> TfcapError:
+        sign = sign or f"the last {self._position.skipped} gradients were not finite"
+        return TfcapError(
+            f"Training diverged: {sign}. Start a new run with a lower optimizer.learning_rate."
+        )
 
     def _train(self) -> None:
         run, position = self._run, self._position
@@ -124,7 +147,7 @@ class _Trainer:
 
     def _train_epoch(self, summaries: Summaries, bar: tqdm.tqdm) -> None:
         position, config = self._position, self._config
-        losses, captions, skipped, began = Means(), 0.0, 0, time.monotonic()
+        losses, captions, began = Means(), 0.0, time.monotonic()
         data = self._data
         for size, shares in epoch_shares(
             self._captioning, data, position.epoch, self._cluster, position.batch
@@ -138,13 +161,10 @@ class _Trainer:
             captions += images * data.captions / data.images
             bar.update(images)
 
-            skipped = 0 if math.isfinite(norm) else skipped + 1
-            if skipped == _MAX_SKIPPED:
-                raise TfcapError(
-                    f"Training diverged: the last {skipped} gradients were not finite. Start a "
-                    "new run with a lower optimizer.learning_rate."
-                )
-            if not skipped:
+            position.skipped = 0 if math.isfinite(norm) else position.skipped + 1
+            if position.skipped >= _MAX_SKIPPED:
+                raise self._divergence()
+            if not position.skipped:
                 losses.add(named)
             if position.step % _LOG_STEPS == 0:
                 values = losses.result() | {
@@ -164,7 +184,8 @@ class _Trainer:
         summaries.scalars("validation", metrics, position.step)
         # Where nothing tells epochs apart, the latest is kept.
         before, select = position.best, self._config.train.select
-        best = merit(select, metrics) >= (merit(select, before.metrics) if before else -math.inf)
+        earned = -math.inf if self._mostly_skipped() else merit(select, metrics)
+        best = earned > -math.inf and (not before or earned >= merit(select, before.metrics))
         seconds = position.seconds + time.monotonic() - self._saved_at
         position.history.append(Validation(position.epoch, position.step, seconds, metrics, best))
         if self._cluster.is_chief:

@@ -1,5 +1,6 @@
 """Measuring a model in training by what it writes, and choosing between its epochs."""
 
+import math
 from collections.abc import Mapping
 
 from tfcap.errors import TfcapError, suggest
@@ -8,6 +9,7 @@ from tfcap.evaluation.predict import Prediction, in_order, predict
 from tfcap.models import generation
 from tfcap.models.captioning import Captioning
 from tfcap.training.data import TrainingData
+from tfcap.training.objective import as_validated
 from tfcap.training.optimization import Learner
 from tfcap.training.summaries import Means
 from tfcap.training.targets import with_targets
@@ -24,14 +26,18 @@ _SHOWN = {
 }
 
 
+class UnmeasuredError(TfcapError):
+    """No epoch of a run had a finite value of the metric that selects the best."""
+
+
 class Validator:
     """Decodes and scores the validation images of all the run's data sets together."""
 
     def __init__(self, captioning: Captioning, learner: Learner, data: TrainingData) -> None:
         self._captioning, self._learner = captioning, learner
-        limit = captioning.config.train.validation_images
+        limit, validated = captioning.config.train.validation_images, as_validated(captioning)
         self._sets = [
-            in_order(captioning, records, "val", limit).map(lambda b: with_targets(b, captioning))
+            in_order(captioning, records, "val", limit).map(lambda b: with_targets(b, validated))
             for records in data.sets
         ]
         self._generate = generation.generator(captioning, captioning.search())
@@ -67,10 +73,15 @@ def criterion(select: str, metrics: Mapping[str, float]) -> str | None:
 
 
 def merit(select: str, metrics: Mapping[str, float]) -> float:
-    """Returns a figure that is higher for the better model."""
+    """Returns a figure that is higher for the better model, and -inf for one that cannot be kept.
+
+    A model whose loss is NaN still writes captions, and so has a finite CIDEr.
+    """
     key = criterion(select, metrics)
     if key is None:
         return 0.0
+    if not (math.isfinite(metrics[key]) and math.isfinite(metrics.get("total_loss", 0))):
+        return -math.inf
     return -metrics[key] if any(word in key for word in _LOWER_IS_BETTER) else metrics[key]
 
 
