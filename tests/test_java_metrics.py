@@ -1,9 +1,11 @@
 """METEOR and SPICE. A script stands in for Java wherever Java has to misbehave."""
 
+import shlex
 import shutil
 import sys
 import time
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -30,8 +32,12 @@ def fake_java(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
     def install(code="", version="11.0.2"):
+        # The first line of a script cannot name an interpreter whose path has a space.
         (tmp_path / "java").write_text(
-            f"#!{sys.executable}\nimport json, sys, time\n"
+            f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$0.py" "$@"'
+        )
+        (tmp_path / "java.py").write_text(
+            "import json, sys, time\n"
             f"if '-version' in sys.argv: print('openjdk version \"{version}\"'); sys.exit()\n{code}"
         )
         (tmp_path / "java").chmod(0o755)
@@ -61,12 +67,14 @@ def notes_when_left_out(**options):
 
 
 @pytest.mark.skipif(not shutil.which("java"), reason="Java is not installed")
-def test_meteor_equals_pycocoevalcap_despite_locale_and_separators(monkeypatch):
+def test_meteor_equals_pycocoevalcap_despite_locale_separators_and_path(tmp_path, monkeypatch):
     module = pytest.importorskip("pycocoevalcap.meteor.meteor")
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Dfile.encoding=UTF-8")
     # This one loads its paraphrases while ours runs.
     oracle = module.Meteor()
 
+    moved = shutil.copytree(Path(module.__file__).parent, tmp_path / "my env 100% #1")
+    monkeypatch.setattr("tfcap.metrics.meteor.find_jar", lambda *_: moved / "meteor-1.5.jar")
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Dfile.encoding=US-ASCII")
     corpus = Corpus(
         [caption.replace(" ", "\r\u2028") for caption in PREDICTIONS],

@@ -40,9 +40,11 @@ class Meteor:
             " ||| ".join(["SCORE", *references, candidate]) + "\n"
             for candidate, references in corpus.tokenized()
         ]
+        # Left to find them, it looks in its own folder as a URL spells it, with %20 for a space.
+        paraphrases = jar.parent / "data" / "paraphrase-en.gz"
         answer = run_java(
             "METEOR",
-            ["-Xmx2G", "-jar", jar, "-", "-", "-stdio", "-l", "en", "-norm"],
+            ["-Xmx2G", "-jar", jar, "-", "-", "-stdio", "-l", "en", "-norm", "-a", paraphrases],
             text="".join(lines),
             timeout=self.timeout or 180 + 0.1 * len(lines),
         )
