@@ -37,7 +37,7 @@ class BrandSpotter:
     """Finds brands, and never people.
 
     Attributes:
-        names: The brands in their true spelling, [N].
+        brands: Those that it looks for, with their aliases, [N].
         logos, portraits: Prompts for each spelling as a brand and as a person, [S, D].
         personal: Whether each spelling reads as a person's name, [S].
         owners: Each spelling's brand, [S].
@@ -47,7 +47,7 @@ class BrandSpotter:
         example_owners: Each example's brand, or -1 for none, [X].
     """
 
-    names: tuple[str, ...]
+    brands: tuple[Brand, ...]
     logos: np.ndarray
     portraits: np.ndarray
     personal: np.ndarray
@@ -92,7 +92,7 @@ class BrandSpotter:
             photos.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
             photo_owners += [-1 if name == NO_BRAND else finder.place(name)] * len(vectors)
         return cls(
-            names=tuple(brand.name for brand in finder.brands),
+            brands=tuple(finder.brands),
             logos=(logos + products) / 2,
             portraits=portraits,
             personal=(bare * (portraits - logos)).sum(1) > 0,
@@ -104,6 +104,11 @@ class BrandSpotter:
             examples=np.concatenate(photos),
             example_owners=np.array(photo_owners, np.int32),
         )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The brands in their true spelling, [N]."""
+        return tuple(brand.name for brand in self.brands)
 
     def __call__(self, pooled: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """From float32 [B, D] to names and confidences [B, N], the likeliest first.
