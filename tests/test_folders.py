@@ -38,6 +38,39 @@ def test_clutter_is_left_out(tmp_path):
         found(tmp_path)
 
 
+def test_previews_and_caches_are_not_photos(tmp_path):
+    photos = [
+        "Cache/a.jpg",
+        "Old.aplibrary/Masters/a.jpg",
+        "Photos Library.photoslibrary/originals/A/a.jpeg",
+        "Previews/a.jpg",
+        "Work.cocatalog/Originals/a.jpg",
+    ]
+    previews = [
+        "Lightroom/Catalog Previews.lrdata/A/A1B2/A1B2-0f_320",
+        "Photos Library.photoslibrary/resources/derivatives/A/a_1_105_c.jpeg",
+        "Old.aplibrary/Thumbnails/a.jpg",
+        "Shoot/CaptureOne/Cache/Thumbnails/a.jpg",
+        "Work.cocatalog/Cache/Previews/a.jpg",
+        ".@__thumb/s100a.jpg",
+        "@Recently-Snapshot/a.jpg",
+        "SYNOPHOTO_THUMB_XL.jpg",
+        "M4ROOT/THMBNL/C0001T01.JPG",
+    ]
+    fill(tmp_path, photos + previews)
+    assert found(tmp_path) == photos
+
+
+def test_pictures_in_other_formats_are_counted(tmp_path, caplog):
+    fill(tmp_path, ["a/1.NEF", "a/2.cr3", "b/3.jxl", "b/4.dng"], b"II*\0")
+    with pytest.raises(TfcapError, match=r"holds no images.*3 raw, 1 JPEG XL\. Export"):
+        found(tmp_path)
+    fill(tmp_path, ["a/1.jpg", "b/2.jpg"])
+    assert len(list(find_images([tmp_path / "a", tmp_path / "b"]))) == 2
+    (record,) = caplog.records
+    assert record.levelname == "WARNING" and "3 raw, 1 JPEG XL. Export" in record.getMessage()
+
+
 def test_links_and_pipes_neither_loop_nor_hang(tmp_path):
     fill(tmp_path, ["beside.jpg", "elsewhere/a.jpg", "in/a/b.jpg"])
     folder = tmp_path / "in"
