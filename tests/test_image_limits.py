@@ -14,8 +14,11 @@ from tfcap.vision import pixels
 
 # It prints each file's outcome and seconds, with room for 256 MB more than it starts with.
 CHILD = """
-import json, pathlib, resource, sys, time
+import json, pathlib, resource, sys, time, warnings
+import numpy, PIL.Image
+before = PIL.Image.MAX_IMAGE_PIXELS, list(warnings.filters)
 from tfcap.readers import images
+assert before == (PIL.Image.MAX_IMAGE_PIXELS, warnings.filters)
 assert "pillow_heif" not in sys.modules
 used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 2**28,) * 2)

@@ -1,7 +1,10 @@
+import warnings
+import zlib
+
 import numpy as np
 import pytest
 import tensorflow as tf
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageDraw
 
 from tests import image_support as make
 from tests.image_support import encode, noise
@@ -9,8 +12,8 @@ from tfcap.readers import colours, images
 from tfcap.readers.metadata import read_metadata
 from tfcap.vision import graph_decoding, pixels
 
-# pytest undoes the filters that keep these from users.
-pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
+# Pillow warns of the damaged EXIF in some of these files.
+pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin")
 
 SIZE = 24
 in_graph = tf.function(lambda x: graph_decoding.load(x, SIZE), [tf.TensorSpec([None], tf.string)])
@@ -193,7 +196,8 @@ def test_heic_metadata_is_read():
         b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description '
         b'xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" photoshop:City="Oslo"/></rdf:RDF>'
     )
-    assert [one.name for one in read_metadata(saved("HEIF", noise(), xmp=xmp))] == ["Oslo"]
+    found = read_metadata(saved("HEIF", noise(), xmp=xmp))
+    assert [one.name for one in found.entities] == ["Oslo"]
 
 
 @pytest.mark.parametrize("kind", sorted(set(FORMATS) - {"BMP", "GIF"}))
@@ -316,15 +320,124 @@ def test_a_heic_that_lacks_tiles_is_refused():
         images.decode(whole[:-500], 9)
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "JPEG progressive", "PNG"])
-def test_an_unfinished_download_of_full_length_is_refused(kind):
-    whole = saved(kind, noise(128, 128))
-    assert_graph_agrees(whole + bytes(99))
-    data = whole[: len(whole) // 2].ljust(len(whole), b"\0")
+def assert_refused(data):
     with pytest.raises(images.UnreadableImageError, match="cut short"):
         images.decode(data, 9)
     with pytest.raises(tf.errors.InvalidArgumentError):
         in_graph([data])
+
+
+def zeroed(data, start, end):
+    start, end = int(start * len(data)), int(end * len(data))
+    return data[:start] + bytes(end - start) + data[end:]
+
+
+def on_plain(level):
+    picture = np.full((640, 640, 3), level, np.uint8)
+    picture[200:328, 200:328] = noise(128, 128)
+    return picture
+
+
+# Several of these spell flat areas as zeros.
+CODINGS = {
+    "plain JPEG": ("JPEG", {}),
+    "optimised JPEG": ("JPEG", {"optimize": True}),
+    "progressive JPEG": ("JPEG", {"progressive": True}),
+    "JPEG with restarts": ("JPEG", {"optimize": True, "restart_marker_rows": 1}),
+    "stored PNG": ("PNG", {"compress_level": 0}),
+    "lossy WebP": ("WEBP", {"quality": 95}),
+    "quick WebP": ("WEBP", {"lossless": True, "method": 0, "quality": 0}),
+    "AVIF": ("AVIF", {"speed": 10, "quality": 95}),
+    "HEIC": ("HEIF", {"quality": 90}),
+    "TIFF": ("TIFF", {}),
+    **{
+        f"TIFF in {one}": ("TIFF", {"compression": one})
+        for one in ("tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg")
+    },
+    "BMP": ("BMP", {}),
+    "GIF": ("GIF", {}),
+}
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_download_with_a_stretch_of_zeros_is_refused(coding):
+    format, options = CODINGS[coding]
+    for picture in (noise(300, 300), on_plain(255)):
+        whole = encode(picture, format, **options)
+        for stretch in ((0.52, 1), (0.9017, 1), (0.23, 0.9), (0.41, 0.6)):
+            if (data := zeroed(whole, *stretch))[:-8] != whole[:-8]:
+                assert_refused(data)
+
+
+@pytest.mark.parametrize("coding", CODINGS)
+def test_the_zeros_of_a_sound_file_are_no_loss(coding):
+    format, options = CODINGS[coding]
+    padding = {"xmp": b"<x/>" + bytes(999), "icc_profile": bytes(999)}
+    letterbox = np.pad(noise(200, 301), ((50, 50), (0, 0), (0, 0)))
+    flat = [np.full((640, 640, 3), level, np.uint8) for level in (0, 128, 255)]
+    for picture in (*flat, *map(on_plain, (0, 128, 255)), letterbox):
+        data = encode(picture, format, **options | padding) + bytes(999)
+        assert np.abs(images.decode(data, 999).astype(int) - picture).mean() < 8
+        if format in SERVED:
+            assert_graph_agrees(data)
+
+
+@pytest.mark.parametrize("coding", [one for one in CODINGS if CODINGS[one][0] == "JPEG"])
+def test_a_jpeg_needs_all_its_pixels_but_no_end_mark(coding):
+    whole = encode(noise(128, 128), "JPEG", **CODINGS[coding][1])
+    trailers = (b"", bytes(999), b"\0\0\1\nImage_UTC_Data1600SEFT", b"\xff\x51" * 9, whole)
+    for trailer in (*trailers, bytes(999) + b"\xff\xd9"):
+        assert_pixels(whole[:-2] + trailer, images.decode(whole, 99))
+        assert_graph_agrees(whole[:-2] + trailer)
+    for length in (len(whole) - 60, whole.rindex(b"\xff\xc4"), whole.rindex(b"\xff\xda")):
+        assert_refused(whole[:length])
+
+
+def test_a_png_is_read_whatever_its_text_and_without_its_end():
+    whole, text = encode(noise(), "PNG"), zlib.compress(b" " * 10**7)
+    for extra in (
+        make.chunk(b"iTXt", b"XML:com.adobe.xmp\0\1\0\0\0" + text),
+        make.chunk(b"zTXt", b"Comment\0\0" + text),
+        make.chunk(b"tEXt", b"Comment\0text")[:-1] + b"?",
+    ):
+        for data in (whole[:33] + extra + whole[33:], whole[:-12] + extra):
+            assert_pixels(data, noise())
+            assert_graph_agrees(data)
+
+
+def ring(outside, inside, side=1100):
+    image = Image.new("RGBA", (side, side // 2))
+    box = np.array([0.1, 0.1, 0.9, 0.4]) * side
+    ImageDraw.Draw(image).ellipse(box.tolist(), inside, outside, side // 100)
+    return image
+
+
+@pytest.mark.parametrize(
+    ("outside", "inside", "dark"),
+    [
+        ("white", "white", True),
+        ("#ddd", None, True),
+        ("#ffffff60", "#ffffff60", True),
+        ("black", None, False),
+        ("green", "white", False),
+        ("white", "brown", False),
+        (None, "#ffffff00", False),
+    ],
+)
+def test_only_a_light_mark_lies_on_a_dark_backdrop(outside, inside, dark):
+    image = ring(outside, inside)
+    for data in (encode(image, "PNG"), encode(image.quantize(), "PNG"), saved("WEBP", image)):
+        assert (images.decode(data, 99)[0, 0] < 64).all() == dark
+        assert_graph_agrees(data)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_pillows_own_limit_is_neither_applied_nor_changed(kind, monkeypatch):
+    data = saved(kind, noise())
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with warnings.catch_warnings(action="error"):
+        assert images.decode(data, 99).shape == noise().shape
+    assert Image.MAX_IMAGE_PIXELS == 100
 
 
 @pytest.mark.parametrize(

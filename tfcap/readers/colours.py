@@ -1,9 +1,10 @@
-"""From pixels of any depth, colour space and transparency to 8-bit sRGB on white."""
+"""From pixels of any depth, colour space and transparency to 8-bit sRGB on a backdrop."""
 
 import functools
 import io
 import itertools
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -18,7 +19,12 @@ PROBE = np.array([list(itertools.product((0, 16, 48, 96, 160, 255), repeat=3))],
 SAME_LEVELS = 3
 # Large images are worked on in strips of this many pixels, which bounds every copy.
 STRIP_PIXELS = 2**20
+WHITE, DARK = 255, 48
+# The backdrop is chosen from a grid of at most this many pixels on a side.
+GRID_SIDE = 512
 
+# A pixel with all channels at this level or above hardly shows on white.
+_LIGHT = 192
 # What stands for white in 32-bit files, which do not say.
 _WHITES = (1, 2**8 - 1, 2**16 - 1, 2**31 - 1, 2**32 - 1)
 _UNSIGNED, _WHITE_IS_ZERO = 1, 0
@@ -31,6 +37,13 @@ def to_srgb(image: Image.Image) -> np.ndarray:
     space = "CMYK" if image.mode == "CMYK" else space
     profile = image.info.get("icc_profile")
     correct = _correction(profile, space) if profile and isinstance(profile, bytes) else None
+    backdrop = WHITE
+    if image.has_transparency_data:
+        grid = _grid(image)
+        layer = np.asarray(_as(deep(grid) if deep else grid, "RGBA"))
+        backdrop = (
+            DARK if vanishes_on_white(layer, layer[..., 3].max(), np.count_nonzero) else WHITE
+        )
 
     def convert(part: Image.Image) -> np.ndarray:
         part = deep(part) if deep else part
@@ -38,9 +51,9 @@ def to_srgb(image: Image.Image) -> np.ndarray:
         colours = _as(correct(_as(layer or part, space)) if correct else layer or part, "RGB")
         if not layer:
             return np.asarray(colours)
-        white = Image.new("RGB", part.size, "white")
-        white.paste(colours, mask=layer)
-        return np.asarray(white)
+        result = Image.new("RGB", part.size, (backdrop,) * 3)
+        result.paste(colours, mask=layer)
+        return np.asarray(result)
 
     rows = max(1, STRIP_PIXELS // image.width)
     if image.height <= rows:
@@ -50,6 +63,35 @@ def to_srgb(image: Image.Image) -> np.ndarray:
         box = (0, top, image.width, min(top + rows, image.height))
         result[top : top + rows] = convert(image.crop(box))
     return result
+
+
+def vanishes_on_white(grid: Any, top_alpha: Any, count: Callable[[Any], Any]) -> Any:
+    """Whether RGBA pixels, as an array or a tensor, are a light mark on transparency.
+
+    Its outline must be mostly light, unlike that of a logo with white inside. A quarter of it must
+    be light, unlike a cut-out with a pale fringe. And more of it must be clear than dark, unlike
+    a white card with round corners.
+    """
+    shown = grid[..., 3] > top_alpha // 2
+    light = shown & (grid[..., 0] >= _LIGHT) & (grid[..., 1] >= _LIGHT) & (grid[..., 2] >= _LIGHT)
+
+    def outline(part: Any) -> Any:
+        down = (part[1:] & ~shown[:-1]) | (part[:-1] & ~shown[1:])
+        across = (part[:, 1:] & ~shown[:, :-1]) | (part[:, :-1] & ~shown[:, 1:])
+        return count(down) + count(across)
+
+    return (
+        (2 * outline(light) > outline(shown))
+        & (4 * count(light) >= count(shown))
+        & (count(~shown) > count(shown & ~light))
+    )
+
+
+def _grid(image: Image.Image) -> Image.Image:
+    """Returns what `pixels[::step, ::step]` would, without a copy of the whole."""
+    step = -(-max(image.size) // GRID_SIDE)
+    size, shift = (-(-image.width // step), -(-image.height // step)), (1 - step) / 2
+    return image.transform(size, Image.Transform.AFFINE, (step, 0, shift, 0, step, shift))
 
 
 def _as(image: Image.Image, mode: str) -> Image.Image:

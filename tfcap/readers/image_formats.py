@@ -1,18 +1,16 @@
 """Telling an image's format by its first bytes, and opening it with Pillow."""
 
-import functools
 import io
 import re
+from collections.abc import Callable
 
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, JpegImagePlugin
 
 # Enough for the longest list of brands that starts an AVIF or HEIC file.
 HEAD_BYTES = 64
-# A download that broke off can leave zeros up to its full length, which decode as a pattern.
-UNFILLED = bytes(64)
-END_MARKS = {"JPEG": b"\xff\xd9", "PNG": b"IEND"}
 
 # Naming the formats keeps Pillow from handing a file to an outside program, as it does for EPS.
+# Its own tests would take any text that starts with "BM" for a bitmap, and a HEIC for an AVIF.
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
     "PNG": rb"\x89PNG\r\n\x1a\n",
@@ -31,12 +29,12 @@ def format_of(data: bytes) -> str | None:
     return next(found, None)
 
 
-def open_image(data: bytes) -> Image.Image:
-    """Reads an image's header, and no pixels.
+def open_image(data: bytes) -> ImageFile.ImageFile:
+    """Reads an image's header, and no pixels. The caller must limit its size.
 
     Raises:
         ValueError: With the cause and the cure.
-        Image.DecompressionBombError: The image is over twice Pillow's limit.
+        Image.DecompressionBombError: A GIF's frame is over twice Pillow's limit.
     """
     name = format_of(data)
     if not name:
@@ -44,10 +42,10 @@ def open_image(data: bytes) -> Image.Image:
             "it is not an image in JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF format; "
             "convert it to one of these"
         )
-    if name == "HEIF":
-        _register_heif()
+    # `Image.open` would apply the process's limit, which refuses a 200-megapixel phone photo.
+    reader = _reader(name)
     try:
-        return Image.open(io.BytesIO(data), formats=[name])
+        return reader(_WebPFile(data) if name == "WEBP" else io.BytesIO(data))
     except Image.DecompressionBombError:
         raise
     except Exception:  # Pillow raises errors of many types on damaged files.
@@ -58,35 +56,22 @@ def open_image(data: bytes) -> Image.Image:
         ) from None
 
 
-def is_cut_short(data: bytes, opened: Image.Image) -> bool:
-    """Finds the losses that decoders fill in without a word."""
-    name = format_of(data)
-    if name == "HEIF":  # Phones store tiles, and libheif leaves out those that are missing.
-        return _media_overruns(data)
-    if name not in END_MARKS or not data.endswith(UNFILLED):
-        return False
-    assert isinstance(opened, ImageFile.ImageFile) and opened.fp
-    # Opening leaves the file at its first pixels, which is past any thumbnail's end mark.
-    return data.find(END_MARKS[name], opened.fp.tell()) < 0
+class _WebPFile(io.BytesIO):
+    """Gives the signature without the size, which Pillow's WebP reader would hold to its limit."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        return super().read(size if self.tell() else 16)
 
 
-def _media_overruns(data: bytes) -> bool:
-    at = 0
-    while at + 8 <= len(data):
-        size, kind = int.from_bytes(data[at : at + 4]), data[at + 4 : at + 8]
-        if size == 1:  # The size follows, in 64 bits.
-            size = int.from_bytes(data[at + 8 : at + 16])
-        if size < 8 or at + size > len(data):
-            return kind == b"mdat" and size > 0
-        at += size
-    return False
-
-
-@functools.cache
-def _register_heif() -> None:
+def _reader(name: str) -> Callable[..., ImageFile.ImageFile]:
+    if name == "JPEG":  # An MPO starts with a plain JPEG.
+        return JpegImagePlugin.JpegImageFile
+    if name != "HEIF":
+        Image.init()
+        return Image.OPEN[name][0]
     # Its wheels hold GPL code, so it is loaded only for a HEIC, and may be uninstalled.
     try:
         import pillow_heif
     except ImportError:
         raise ValueError("HEIC needs a plugin; run `pip install pillow-heif`") from None
-    pillow_heif.register_heif_opener()
+    return pillow_heif.HeifImageFile

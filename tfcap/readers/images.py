@@ -5,16 +5,15 @@ import os
 import stat
 import threading
 import unicodedata
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, JpegImagePlugin
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
 
 from tfcap.errors import TfcapError
-from tfcap.readers import colours
-from tfcap.readers.image_formats import is_cut_short, open_image
+from tfcap.readers import colours, jpeg_scans, losses
+from tfcap.readers.image_formats import format_of, open_image
 
 MAX_PIXELS = 250_000_000
 MAX_SIDE = 100_000
@@ -26,6 +25,7 @@ TOO_MANY_BYTES = f"over the limit of {MAX_BYTES >> 20} MB; save it as JPEG"
 # Images that must be held with more pixels than this take turns, however many threads load.
 LARGE_PIXELS = 25_000_000
 
+_GAPS = "some of its pixels are missing"
 _TURN = threading.Lock()
 _TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -36,14 +36,6 @@ _TRANSPOSES = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-
-# Pillow's own limit would refuse a 200-megapixel phone photo.
-if Image.MAX_IMAGE_PIXELS:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-# These warnings name no file, and what matters in them becomes that file's error. Appending lets
-# a program's own filters win.
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning, append=True)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin", append=True)
 
 
 class UnreadableImageError(TfcapError):
@@ -79,7 +71,7 @@ def _as_stored(path: Path) -> Path:
 
 
 def decode(data: bytes, size: int) -> np.ndarray:
-    """Returns uint8 [H, W, 3] as a viewer shows it: upright, in sRGB, with transparency on white.
+    """Returns uint8 [H, W, 3] as a viewer shows it: upright, in sRGB and on a backdrop.
 
     A large JPEG is decoded at 1/2, 1/4 or 1/8 scale, as long as both sides keep `size` pixels.
     """
@@ -90,7 +82,7 @@ def decode(data: bytes, size: int) -> np.ndarray:
 @contextlib.contextmanager
 def decoded(data: bytes, size: int) -> Iterator[np.ndarray]:
     """Like `decode`, but a large image keeps others waiting until the caller has shrunk it."""
-    image = _open(data)
+    image: Image.Image = _open(data)
     held = image.width * image.height
     # Only JPEG: HEIC's draft is a stored thumbnail, which an editor may have left stale.
     if isinstance(image, JpegImagePlugin.JpegImageFile):
@@ -98,29 +90,42 @@ def decoded(data: bytes, size: int) -> Iterator[np.ndarray]:
         if not image.info.get("progressive"):  # Its coefficients are all held, at any scale.
             held = image.width * image.height
     with _TURN if held > LARGE_PIXELS else contextlib.nullcontext():
-        try:
+        with _as_unreadable():
+            if isinstance(image, TiffImagePlugin.TiffImageFile):
+                _make_room(image)
             image.load()
             if (transpose := _transpose(image)) is not None:
                 image = image.transpose(transpose)
             pixels = colours.to_srgb(image)
-        except MemoryError:
-            raise UnreadableImageError("there is too little memory for it; scale it down") from None
-        except Exception as error:  # Pillow's decoders raise errors of many types on damaged files.
-            raise UnreadableImageError(
-                f"the image is damaged or cut short ({str(error).strip()}); copy it again"
-            ) from None
-        finally:
-            del image
+        del image
         yield pixels
 
 
-def _open(data: bytes) -> Image.Image:
+@contextlib.contextmanager
+def _as_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise UnreadableImageError("there is too little memory for it; scale it down") from None
+    except Exception as error:  # Pillow's decoders raise errors of many types on damaged files.
+        raise UnreadableImageError(
+            f"the image is damaged or cut short ({str(error).strip()}); copy it again"
+        ) from None
+
+
+def _make_room(image: TiffImagePlugin.TiffImageFile) -> None:
+    """Left to do this itself, Pillow's TIFF reader would apply the process's limit on pixels."""
+    stored = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
+    image.im = Image.new(image.mode, stored).im
+
+
+def _open(data: bytes) -> ImageFile.ImageFile:
     if not data:
         raise UnreadableImageError("the file is empty")
     if len(data) > MAX_BYTES:
         raise UnreadableImageError(f"the file is {TOO_MANY_BYTES}")
     try:
-        image = open_image(data)
+        image = open_image(losses.bare_png(data) if format_of(data) == "PNG" else data)
         if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
             raise Image.DecompressionBombError
     except Image.DecompressionBombError:
@@ -129,8 +134,16 @@ def _open(data: bytes) -> Image.Image:
         raise UnreadableImageError(str(error)) from None
     if image.format == "PNG" and "transparency" in image.info:
         _scale_transparent_colour(image, depth=data[24])
-    if is_cut_short(data, image):
-        raise UnreadableImageError("the image is cut short; copy it again")
+    with _as_unreadable():
+        if image.format == "JPEG":
+            large = "progressive" in image.info and image.width * image.height > LARGE_PIXELS
+            with _TURN if large else contextlib.nullcontext():
+                whole = jpeg_scans.whole(data)
+            if whole is None:
+                raise ValueError(_GAPS)
+            return image if whole is data else open_image(whole)
+        if image.format != "PNG" and losses.has_gaps(data, image):
+            raise ValueError(_GAPS)
     return image
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfcap.readers import images
-from tfcap.readers.image_formats import END_MARKS, UNFILLED
-from tfcap.vision import graph_colours, pixels
+from tfcap.readers import colours, images, losses
+from tfcap.readers.jpeg_scans import HOLE
+from tfcap.vision import graph_colours, graph_scans, pixels
 from tfcap.vision import graph_files as files
 
 # Inflating cannot be bounded, and multiplies a size by up to 1,000. Real profiles take a few kB.
@@ -69,14 +69,7 @@ def _within_limits(data: tf.Tensor, sides: tf.Tensor) -> tf.Tensor:
 
 def _jpeg(data: tf.Tensor, size: int) -> _Decoded:
     parts = files.jpeg_parts(data)
-
-    def has_end() -> tf.Tensor:
-        scans = files.cut(data, parts.starts[-1], files.size(data))
-        return tf.size(tf.strings.split(scans, END_MARKS["JPEG"], maxsplit=1)) > 1
-
-    tail = tf.maximum(files.size(data) - len(UNFILLED), 0)
-    filled = tf.cond(files.has(data, tail, UNFILLED), has_end, lambda: tf.constant(True))
-    data = _checked(data, parts.holds(b"\xda") & filled, _CUT_SHORT)
+    data = _checked(data, parts.holds(b"\xda"), _CUT_SHORT)
     shape, profile = tf.io.extract_jpeg_shape(data), files.jpeg_profile(parts)
     # Without Adobe's marker, TensorFlow takes the inks for the negative of what Pillow does.
     plain = (tf.size(parts.all(b"\xee", b"Adobe")) > 0) & ~files.has(profile, 16, b"CMYK")
@@ -84,6 +77,8 @@ def _jpeg(data: tf.Tensor, size: int) -> _Decoded:
         "An image is in CMYK, with a colour profile or not in Adobe's form. Convert it to sRGB."
     )
     data = _checked(_within_limits(data, shape[:2]), (shape[2] < 4) | plain, message)
+    data = graph_scans.whole(parts._replace(data=data), shape[2])
+    data = _checked(data, data != b"", _CUT_SHORT)
     decode = functools.partial(tf.io.decode_jpeg, data, 3, dct_method="INTEGER_ACCURATE")
     halvings = tf.reduce_sum(tf.cast(tf.reduce_min(shape[:2]) // size >= [2, 4, 8], tf.int32))
     image = tf.switch_case(halvings, [functools.partial(decode, ratio=2**n) for n in range(4)])
@@ -96,7 +91,10 @@ def _png(data: tf.Tensor) -> _Decoded:
     header = files.octets(parts.first(b"IHDR"), 10)
     depth, kind, has_key = header[8], header[9], parts.holds(b"tRNS")
     data = _within_limits(data, files.joined(tf.reshape(header[:8], (2, 4))))
-    data = _checked(data, parts.holds(b"IEND") | parts.holds(b"fdAT"), _CUT_SHORT)
+    # libpng would refuse a sound picture for its text, or for a missing end.
+    kept = files.among(parts.kinds, losses.PNG_PIXELS)
+    chunks = files.cut(data, parts.starts[kept] - 8, (parts.ends - parts.starts)[kept] + 12)
+    data = files.cut(data, 0, 8) + tf.strings.reduce_join(chunks) + losses.PNG_END
     message = "An image is a 16-bit PNG with a transparent colour. Save it with an alpha channel."
     data = _checked(data, ~(has_key & (depth == 16) & (kind == 2)), message)
     # Asked for an alpha channel that a PNG of under 8 bits lacks, TensorFlow makes it transparent.
@@ -124,8 +122,27 @@ def _webp(data: tf.Tensor) -> _Decoded:
     flags = files.number(data, 20, 1)
     animated = files.has(data, 12, b"VP8X") & (tf.bitwise.bitwise_and(flags, _WEBP_ANIMATED) > 0)
     still = tf.cond(animated, lambda: _first_frame(parts, flags), lambda: data)
+    frame = tf.cond(animated, lambda: files.webp_parts(parts.first(b"ANMF"), 16), lambda: parts)
+    still = _checked(still, ~_has_gaps(frame), _CUT_SHORT)
     image = tf.raw_ops.DecodeWebP(contents=still)[0]
     return _Decoded(image, parts.first(b"EXIF"), parts.first(b"ICCP"), tf.constant(False))
+
+
+def _has_gaps(frame: files.Parts) -> tf.Tensor:
+    """As `tfcap.readers.losses` finds them."""
+    kind = tf.where(frame.holds(b"VP8L"), b"VP8L", b"VP8 ")
+    coded = frame.first(b"VP8 ") + frame.first(b"VP8L")
+
+    def decode(stream: tf.Tensor) -> tf.Tensor:
+        file = files.riff_chunk(b"RIFF", b"WEBP" + files.riff_chunk(kind, stream))
+        return tf.raw_ops.DecodeWebP(contents=file)
+
+    def ends_early() -> tf.Tensor:
+        other = files.cut(coded, 0, files.size(coded) - losses.WEBP_TAIL) + losses.WEBP_FILLER
+        return tf.reduce_all(decode(coded) == decode(other))
+
+    zeros = files.holds(coded, HOLE) | files.ends_with(coded, losses.UNFILLED)
+    return tf.cond(zeros, ends_early, lambda: coded == b"")
 
 
 def _webp_sides(data: tf.Tensor) -> tf.Tensor:
@@ -143,32 +160,40 @@ def _first_frame(parts: files.Parts, flags: tf.Tensor) -> tf.Tensor:
     data = _checked(parts.data, parts.holds(b"ANMF"), _CUT_SHORT)
     end = tf.concat([parts.ends[parts.kinds == b"ANMF"], [0]], 0)[0]
     end += end % 2
-    spelt = tf.constant([bytes([n]) for n in range(256)])
-    length = tf.strings.reduce_join(tf.gather(spelt, (end - 8) // [256**n for n in range(4)] % 256))
     # TensorFlow 2.21 writes four channels of any animation. Unless the file declares alpha, it
     # has made room for three, and the process dies of a corrupt heap.
-    flags = spelt[tf.bitwise.bitwise_or(flags, _WEBP_ALPHA)]
-    return b"RIFF" + length + files.cut(data, 8, 12) + flags + files.cut(data, 21, end - 21)
+    flags = files.spelt(tf.bitwise.bitwise_or(flags, _WEBP_ALPHA))
+    return files.riff_chunk(b"RIFF", files.cut(data, 8, 12) + flags + files.cut(data, 21, end - 21))
 
 
 def _srgb(found: _Decoded) -> tf.Tensor:
     image = tf.ensure_shape(found.image, (None, None, None))
     height, width, channels = tf.unstack(tf.shape(image))
     correction = graph_colours.read(found.profile, found.grey)
+    backdrop = tf.cond(channels == 4, lambda: _backdrop(image), lambda: tf.constant(colours.WHITE))
 
     def convert(rows: slice) -> tf.Tensor:
         strip = image[rows]
         colour = graph_colours.apply(correction, tf.ensure_shape(strip[..., :3], (None, None, 3)))
-        return tf.cond(channels == 4, lambda: _on_white(colour, strip[..., 3:]), lambda: colour)
+        return tf.cond(
+            channels == 4, lambda: _laid_on(backdrop, colour, strip[..., 3:]), lambda: colour
+        )
 
     work = correction.needed | (channels == 4)
     result = tf.cond(work, lambda: pixels.in_strips(convert, height, width), lambda: image)
     return tf.ensure_shape(result, (None, None, 3))
 
 
-def _on_white(colour: tf.Tensor, alpha: tf.Tensor) -> tf.Tensor:
+def _backdrop(image: tf.Tensor) -> tf.Tensor:
+    step = -(-tf.reduce_max(tf.shape(image)[:2]) // colours.GRID_SIDE)
+    grid = tf.cast(image[::step, ::step], tf.int32)
+    light = colours.vanishes_on_white(grid, tf.reduce_max(grid[..., 3]), tf.math.count_nonzero)
+    return tf.where(light, colours.DARK, colours.WHITE)
+
+
+def _laid_on(backdrop: tf.Tensor, colour: tf.Tensor, alpha: tf.Tensor) -> tf.Tensor:
     colour, alpha = tf.cast(colour, tf.int32), tf.cast(alpha, tf.int32)
-    return tf.cast((colour * alpha + 255 * (255 - alpha) + 127) // 255, tf.uint8)
+    return tf.cast((colour * alpha + backdrop * (255 - alpha) + 127) // 255, tf.uint8)
 
 
 def _upright(image: tf.Tensor, orientation: tf.Tensor) -> tf.Tensor:

@@ -55,6 +55,14 @@ def has(data: tf.Tensor, start: tf.Tensor | int, expected: bytes) -> tf.Tensor:
     return cut(data, start, len(expected)) == expected if expected else tf.constant(True)
 
 
+def holds(data: tf.Tensor, wanted: bytes) -> tf.Tensor:
+    return tf.size(tf.strings.split(data, wanted, maxsplit=1)) > 1
+
+
+def ends_with(data: tf.Tensor, expected: bytes) -> tf.Tensor:
+    return has(data, tf.maximum(size(data) - len(expected), 0), expected)
+
+
 def among(value: tf.Tensor, choices: Sequence[bytes | int]) -> tf.Tensor:
     return tf.reduce_any(value[..., None] == list(choices), -1)
 
@@ -72,6 +80,16 @@ def joined(digits: tf.Tensor, little: tf.Tensor | bool = False) -> tf.Tensor:
 
 def number(data: tf.Tensor, start: tf.Tensor | int, length: int, little: bool = False) -> tf.Tensor:
     return joined(octets(cut(data, start, length), length), little)
+
+
+def riff_chunk(kind: tf.Tensor | bytes, body: tf.Tensor) -> tf.Tensor:
+    length = tf.strings.reduce_join(spelt(size(body) // [256**n for n in range(4)] % 256))
+    return kind + length + body + cut(b"\0", 0, size(body) % 2)
+
+
+def spelt(values: tf.Tensor) -> tf.Tensor:
+    """From numbers to strings of one byte."""
+    return tf.gather([bytes([n]) for n in range(256)], values)
 
 
 def table(data: tf.Tensor, start: tf.Tensor | int, rows: tf.Tensor, width: int) -> tf.Tensor:
@@ -97,16 +115,16 @@ def png_parts(data: tf.Tensor) -> Parts:
         end = at + 8 + number(data, at, 4)
         return cut(data, at + 4, 4), at + 8, end, end + 4
 
-    # Pillow reads no further than the first frame either. Zeros are a download's unfilled end.
+    # Only the first frame counts. Zeros are a download's unfilled end.
     return _walk(data, 8, read, last=[b"IEND", b"fdAT", b"\0\0\0\0"])
 
 
-def webp_parts(data: tf.Tensor) -> Parts:
+def webp_parts(data: tf.Tensor, first: int = 12) -> Parts:
     def read(at: tf.Tensor) -> tuple[tf.Tensor, ...]:
         end = at + 8 + number(data, at + 4, 4, little=True)
         return cut(data, at, 4), at + 8, end, end + end % 2
 
-    return _walk(data, 12, read, last=[b"\0\0\0\0"])
+    return _walk(data, first, read, last=[b"\0\0\0\0"])
 
 
 def _walk(
