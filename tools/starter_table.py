@@ -16,7 +16,7 @@ from tfcap.text import lexicon
 from tfcap.text.hypernyms import hypernymise
 from tfcap.text.names import FUNCTION_WORDS, Named, find_names
 from tfcap.text.proper_nouns import name_words
-from tfcap.text.vocabulary import split
+from tfcap.text.words import split
 
 _MIN_COUNT = 5
 _TYPES = ("PERSON", "BRAND", "PLACE", "ORGANIZATION", "EVENT")

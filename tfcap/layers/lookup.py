@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap.errors import TfcapError
+from tfcap.text import words
 from tfcap.text.vocabulary import PAD, UNKNOWN, Vocabulary
 
 _BUCKETS = 2**62
@@ -26,6 +27,14 @@ def look_up(texts: tf.Tensor, ids: Mapping[str, int], default: int) -> tf.Tensor
     places = tf.reshape(tf.searchsorted(keys, tf.reshape(wanted, [-1])), tf.shape(wanted))
     found = tf.where(tf.gather(keys, places) == wanted, tf.gather(values, places), default)
     return tf.ensure_shape(found, texts.shape)
+
+
+def split_words(texts: tf.Tensor) -> tf.RaggedTensor:
+    """Splits [N] as `words.split` does. A text of nothing but punctuation stays as it is."""
+    spaced = texts
+    for pattern, replacement in words.REWRITES:
+        spaced = tf.strings.regex_replace(spaced, pattern, replacement)
+    return tf.strings.split(tf.where(tf.strings.strip(spaced) == "", texts, spaced))
 
 
 class LabelTokenizer:
@@ -54,8 +63,8 @@ class LabelTokenizer:
         if self.resource:
             ragged = self.resource.tokenize(tf.where(flat == "", "", " " + flat))
         else:
-            words = tf.strings.split(lower)
-            ragged = words.with_values(look_up(words.values, vocabulary.word_ids, UNKNOWN))
+            tokens = split_words(lower)
+            ragged = tokens.with_values(look_up(tokens.values, vocabulary.word_ids, UNKNOWN))
         ids = tf.pad(ragged.to_tensor(PAD), [[0, 0], [0, 1]])
         if vocabulary.brands:
             spellings = {

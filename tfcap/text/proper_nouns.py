@@ -5,7 +5,7 @@ import importlib.resources
 from collections import Counter
 from collections.abc import Iterable
 
-from tfcap.text.vocabulary import split
+from tfcap.text.words import split
 
 # People who write captions in a hurry leave most capitals off, even for London.
 _CAPITALISED = 0.3

@@ -14,26 +14,10 @@ from tfcap.example import ANY_TYPE, Entity
 from tfcap.text import mentions, subwords
 from tfcap.text.brands import Brand, BrandFinder
 from tfcap.text.entity_types import BROADER, PEOPLE, PERSON, plain_word
+from tfcap.text.words import JOINS_PREVIOUS, split
 
 PAD, START, END, UNKNOWN = range(4)
 _RESERVED = ("<pad>", "<start>", "<end>", "<unknown>")
-
-# Quotes and brackets are no tokens: a decoder cannot be trusted to close them.
-_TOKEN = regex.compile(
-    r"""
-      '[sS]\b                                         # "dog's" and Flickr8k's "dog 's" alike
-    | \p{Sc}?\d+(?:[.,:]\d+)+%?                       # 2.5  1,000  10:30
-    | [\p{Sc}\#@]?\w+(?:(?:[-&/]|'(?![sS]\b)|(?<=\b\w)\.(?=\w\b))\w+)*[%+]?  # t-shirt  AT&T  U.S
-    | [,;:&]
-    """,
-    regex.VERBOSE,
-)
-_JOINS_PREVIOUS = ("'s", ",", ";", ":")
-
-
-def split(caption: str) -> list[str]:
-    """Returns the caption's tokens, in their own case."""
-    return _TOKEN.findall(_composed(caption).replace("’", "'"))
 
 
 class Vocabulary(msgspec.Struct, frozen=True, dict=True):
@@ -47,6 +31,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         types: Of the entities that the model tells apart. The first is `ANY_TYPE`.
         slots: In type mode, the id that stands for a name of each type.
         bpe: The model of the subwords, which take the first ids. Empty for whole words.
+        symbols: Whether its captions are split with their symbols, as those of every new run are.
     """
 
     # Stands for a brand or a slot in the captions that words are counted in. It makes no token.
@@ -59,6 +44,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     types: tuple[str, ...] = ()
     slots: tuple[int, ...] = ()
     bpe: bytes = b""
+    symbols: bool = False
 
     @classmethod
     def of_subwords(cls, texts: Iterable[str], size: int) -> "Vocabulary":
@@ -105,6 +91,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
             self,
             tokens=(*tokens, *names),
             ending="." * (stops > 0) if counts else self.ending,
+            symbols=True,
             brands=tuple(brands),
             classwords=(*self.classwords, *range(len(tokens), len(tokens) + len(names))),
         )
@@ -157,7 +144,8 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
                 # The space before a brand or a slot comes with it.
                 ids += subwords.processor(self.bpe).encode(_composed(part).rstrip(" "))
             else:
-                ids += [self.word_ids.get(token.lower(), UNKNOWN) for token in split(part)]
+                words = split(part, self.symbols)
+                ids += [self.word_ids.get(word.lower(), UNKNOWN) for word in words]
         return [*ids, END]
 
     def _parts(
@@ -196,7 +184,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         first = ["" if id < len(_RESERVED) else token for id, token in enumerate(self.tokens)]
         for id, kind in zip(self.slots, self.types, strict=False):
             first[id] = plain_word(kind)
-        later = [text if text.lower() in ("", *_JOINS_PREVIOUS) else f" {text}" for text in first]
+        later = [text if text.lower() in ("", *JOINS_PREVIOUS) else f" {text}" for text in first]
         for id in (
             *self.word_ids.values(),
             *self.slots,
@@ -217,7 +205,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         """Of all that gives an id its meaning. Stored weights depend on its value."""
         brands = [(brand.name, brand.aliases) for brand in self.brands]
         parts = (self.tokens, self.ending, brands, self.classwords, self.types, self.slots)
-        return files.digest(msgspec.json.encode(parts), self.bpe)
+        return files.digest(msgspec.json.encode(parts), self.bpe, b"symbols" * self.symbols)
 
     def agrees_with_tokens(self) -> bool:
         """Whether the brands, slots and subwords are those that the tokens spell."""

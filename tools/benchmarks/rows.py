@@ -19,7 +19,8 @@ from tfcap.bin import command
 from tfcap.errors import TfcapError
 from tfcap.readers.configs import read_config
 from tfcap.readers.predictions import read_predictions
-from tfcap.text.vocabulary import END, Vocabulary, split
+from tfcap.text.vocabulary import END, Vocabulary
+from tfcap.text.words import split
 
 _PAPER = {"width": 512, "layers": 6, "heads": 8, "feed_forward": 2048, "tokens": 8000}
 _DECODER = _PAPER | {"places": 82, "beams": 4, "steps": 16}
