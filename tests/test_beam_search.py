@@ -219,6 +219,21 @@ def test_without_repeats_it_finds_the_best_caption_in_which_no_pair_comes_twice(
         assert_same(found, [max(scored, key=lambda pair: pair[1])])
 
 
+def test_the_score_is_the_log_probability_whatever_the_repeat_penalty():
+    chances = np.full(16, 1e-4)
+    chances[[END, 12, 13, 14]] = [0.01, 0.9, 0.05, 0.03]
+    logits = np.log(chances / chances.sum(), dtype=np.float32)
+
+    def step(ids, position, context, state):
+        return tf.tile(logits[None], (tf.size(ids), 1)), state
+
+    config = SearchConfig(3, 5, length_penalty=1.0, repeat_penalty=0.5)
+    beams = beam_search(step, (), tf.zeros(1), config, keep=3)
+    for ids, score in zip(beams.ids[0].numpy(), beams.scores[0].numpy(), strict=True):
+        assert (ids == 12).sum() > 1
+        assert score == pytest.approx(logits[ids[ids != PAD]].mean(), abs=1e-5)
+
+
 @pytest.mark.parametrize("size", [5, 256, 257, 1000])
 def test_the_search_by_chunks_finds_what_sorting_does(size):
     values = np.random.default_rng(size).normal(size=(3, 2, size)).astype(np.float32)

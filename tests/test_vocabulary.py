@@ -1,14 +1,17 @@
+import random
 import re
 
+import msgspec
 import pytest
 import tensorflow as tf
 
 from tfcap.decoding.sentences import detokenize
 from tfcap.example import Entity
-from tfcap.layers.lookup import LabelTokenizer
+from tfcap.layers.lookup import LabelTokenizer, split_words
 from tfcap.text import mentions
 from tfcap.text.brands import Brand
-from tfcap.text.vocabulary import END, UNKNOWN, Vocabulary, split
+from tfcap.text.vocabulary import END, UNKNOWN, Vocabulary
+from tfcap.text.words import split
 
 
 def rewrite(vocabulary, caption):
@@ -23,10 +26,34 @@ def rewrite(vocabulary, caption):
         ("An AT&T t-shirt isn't $2.50", "An AT&T t-shirt isn't $2.50"),
         ("It ends.Then more", "It ends Then more"),
         ("<end> Cafe\u0301 नमस्ते", "end Café नमस्ते"),
+        ("A 4×4 at -5°C, for 50 € or ½ of -$1,000.", "A 4×4 at -5°C , for 50 € or ½ of -$1,000"),
+        ("McDonald's® C++ .22 in the U.S. - 10–20 %", "McDonald 's ® C++ .22 in the U.S 10–20 %"),
+        ("O'Shea's dog🐶 #1 (x = 2)", "O'Shea 's dog 🐶 #1 x = 2"),
     ],
 )
 def test_split(caption, tokens):
     assert split(caption) == tokens.split()
+
+
+def test_the_graph_splits_a_label_as_a_caption_is_split():
+    chance, signs = random.Random(0), [*"abSs19 .,:;'’-–&/*()<>\"$€%°×®é東!\n\u00a0", "'s", "🐶"]
+    texts = ["a" + "".join(chance.choices(signs, k=10)) for _ in range(3000)]
+    found = split_words(tf.constant(texts)).to_list()
+    assert [[word.decode() for word in row] for row in found] == list(map(split, texts))
+
+
+def test_a_label_has_the_ids_that_its_caption_has():
+    vocabulary = Vocabulary().grown(["At McDonald's in a 4×4."], [], 1, 99)
+    for label in ("McDonald’s", "(4×4)"):
+        ids = LabelTokenizer(vocabulary)(tf.constant([[label]]))[0, 0].numpy()
+        assert [*ids[ids > 0], END] == vocabulary.encode(label) and UNKNOWN not in ids
+    assert LabelTokenizer(vocabulary)(tf.constant([["?!"]]))[0, 0, 0] == UNKNOWN
+
+
+def test_a_stored_vocabulary_keeps_its_splitting_until_a_new_run_grows_it():
+    stored = msgspec.json.decode('{"tokens": ["", "", "", "", "4"]}', type=Vocabulary)
+    assert stored.encode("4×4") == [4, 4, END]
+    assert stored.grown(["4×4"], [], 1, 99).encode("4×4") == [5, END]
 
 
 def test_rare_words_are_unknown_and_the_commonest_come_first():
@@ -38,7 +65,13 @@ def test_rare_words_are_unknown_and_the_commonest_come_first():
 
 @pytest.mark.parametrize(
     "sentence",
-    ["A man's dog, in Paris.", "Élan meets M&M's at 10:30.", "iPhone on a desk.", "Nike T-Shirts"],
+    [
+        "A man's dog, in Paris.",
+        "Élan meets M&M's at 10:30.",
+        "iPhone on a desk.",
+        "Nike T-Shirts",
+        "A 4×4 at -5°C for 50 €.",
+    ],
 )
 def test_a_caption_is_written_back_as_it_was(sentence):
     assert rewrite(Vocabulary().grown([sentence], [], 1, 99), sentence) == sentence
@@ -157,6 +190,37 @@ def test_the_article_suits_an_ordinary_word():
     sentence = "A apple, an uniform, a hour, an one, a umbrella, a"
     vocabulary = Vocabulary().grown([f"see {sentence.lower()}"], [], 1, 99)
     assert rewrite(vocabulary, sentence) == "An apple, a uniform, an hour, a one, an umbrella, a"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "An unusual, an unattended, an uneven, an unopened, an unimportant, an uninvited",
+        "A unicorn, a unanimous, a usual, a urinal, a one-way, an onerous, a euro, an honest",
+        "An suv, a usb, an x-ray, a u-turn, an herb, a herb, an led, an mp3, an lcd, a ufo, an urn",
+        "An 18th, an 1890 print, a 110 bus, an $8 hat, the letter a on a wall, an umpire",
+    ],
+)
+def test_right_articles_stay_as_they_are(sentence):
+    vocabulary = Vocabulary().grown([f"see {sentence.lower()}"], [], 1, 99)
+    assert rewrite(vocabulary, sentence) == sentence
+
+
+@pytest.mark.parametrize(
+    ("kinds", "expected"),
+    [("BB", "Puma and Asics"), ("BBB", "Puma, Asics and Oslo"), ("BBP", "Puma, Asics, Oslo")],
+)
+def test_two_names_never_touch(kinds, expected):
+    vocabulary = Vocabulary().grown(["see a an"], [], 1, 99).typed(["B", "P"], with_slots=True)
+    ids = [[[vocabulary.slots[vocabulary.type_ids[kind]] for kind in kinds]]]
+    marks = tf.range(1, len(kinds) + 1)[None, None]
+    text = detokenize(tf.constant(ids), vocabulary, marks, [["Puma", "Asics", "Oslo"]])
+    assert text.numpy()[0, 0].decode() == expected
+
+
+def test_two_learnt_brands_never_touch():
+    vocabulary = Vocabulary().grown(["see a an"], [Brand("Puma"), Brand("Asics")], 1, 99)
+    assert rewrite(vocabulary, "see a puma asics") == "See a Puma and Asics"
 
 
 def test_training_takes_narrow_types_and_lists_of_people_as_inference_does():

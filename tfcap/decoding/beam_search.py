@@ -14,7 +14,7 @@ import tensorflow as tf
 from tfcap.config import SearchConfig
 from tfcap.decoding.constraints import IMPOSSIBLE, Names, Rules, length_limits, lowered, priorities
 from tfcap.layers.packing import rounded_up, take_rows
-from tfcap.text.vocabulary import END, START, UNKNOWN
+from tfcap.text.vocabulary import END, PAD, START, UNKNOWN
 
 Nest = Any  # Of tensors that each have one row per image, or per beam.
 Step = Callable[[tf.Tensor, tf.Tensor, Nest, Nest], tuple[tf.Tensor, Nest]]
@@ -75,6 +75,7 @@ def beam_search(
     """Returns each image's `keep` best captions, of 1 to `config.max_length` tokens.
 
     A caption's score is its log-probability, `END` included, over `length ** length_penalty`.
+    The repeat penalty counts in the order of the captions, and not in their scores.
 
     Args:
         step: From ids [B*K], the position, the context and the state to logits [B*K, V] and the
@@ -131,12 +132,23 @@ def beam_search(
     loose = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), start)
     shapes = loose._replace(state=tf.nest.map_structure(_growing, start.state))
     shapes = shapes._replace(done=shapes.done._replace(scores=tf.TensorShape((None, keep))))
-    return tf.while_loop(
+    _, _, best = tf.while_loop(
         lambda loop, rest, results: tf.size(rest.rows) > 0,
         stage,
         (start, rest, start.done),
         shape_invariants=(shapes, tf.nest.map_structure(_growing, rest), shapes.done),
-    )[2]
+    )
+    return _without_repeat_penalty(best, config) if config.repeat_penalty else best
+
+
+def _without_repeat_penalty(beams: Beams, config: SearchConfig) -> Beams:
+    ids, order = beams.ids, tf.range(tf.shape(beams.ids)[2])
+    earlier = (ids[..., None] == ids[:, :, None]) & (order[:, None] > order)
+    penalised = (ids > UNKNOWN + _COMMON) & (beams.names == 0)
+    repeats = tf.math.count_nonzero(earlier & penalised[..., None], (2, 3), dtype=tf.float32)
+    lengths = tf.maximum(tf.math.count_nonzero(ids != PAD, 2, dtype=tf.float32), 1)
+    refund = config.repeat_penalty * repeats / lengths**config.length_penalty
+    return beams._replace(scores=beams.scores + refund)
 
 
 def _advance(
@@ -207,7 +219,8 @@ def _moves(
         moves = rules.moves(loop.written, loop.position)
         ordinary = rules.ordinary(ordinary, moves, loop.last_name > 0)
         end, go_on = end & moves.end, moves.go_on
-    best, tokens = best_of(ordinary, min(width, size))
+    # A width of 1 could be broadcast to any other, so the graph has lost track of it.
+    best, tokens = best_of(tf.ensure_shape(ordinary, logits.shape), min(width, size))
     gains = [
         tf.where(end, logits[..., END], IMPOSSIBLE)[..., None],
         tf.where(go_on[..., None], best, IMPOSSIBLE),

@@ -14,9 +14,25 @@ def _words(words: str) -> str:
 # FIFA; 8 and 18.
 _VOWEL_SOUND = (
     r"((?i:[aeiouàáâäåæèéêëìíîïòóôöøùúûü]|hour|hones|hono|heir)"
-    r"|[FHLMNRSX]([^\pL]|[A-Z]{1,2}(\PL|$)|[^AEIOUY\P{Lu}]{2}|$)|8|1[18](\D|$)).*"
+    r"|[FHLMNRSX]([^\pL]|[A-Z]{1,2}(\PL|$)|[^AEIOUY\P{Lu}]{2}|$)|8|1[18](\d\d)?(\D|$)).*"
 )
-_CONSONANT_SOUND = r"((?i:u[klnrstv][aeiou]|ubi|eu|ewe|one|once|ukr)|U([^\p{Ll}]|$)).*"
+_CONSONANT_SOUND = (
+    r"((?i:u[bfgklrstv][aeiou]|uni([^dmn]|dir|mod)|unanim|unary|unesco|ukr|eu|ewe"
+    r"|us[^h]|once|one(\PL|$|[nps]|way)|ouija)|[Uu]([^\p{Ll}]|$)).*"
+)
+# As in "an Uber" and "an Ubuntu", which start like "a ubiquitous".
+_OO_SOUND = r"(?i:uber|ubu|ulu).*"
+# The spelling of these does not tell: "an suv", "a usb", "an herb", "an $8". The model has seen
+# such a word with its article, so its own choice stands.
+_EITHER_SOUND = (
+    r"(?i:[fhlmnrsux]\pL{0,2}s?(\PL.*)?|[fhlmnrs][^aeiou]*|hdmi|x.*|uber|herb.*|histori.*|homage"
+    r"|[^\pL\pN].*|1[18].*)"
+)
+# An "a" before one of these is no article, as in "the letter a on a wall".
+_NO_NOUN = _words(
+    "a about above across after against along an and are around as at atop in inside into is of "
+    "off on onto or out outside over under underneath up upon"
+)
 # One is at these, and in any other place.
 _VENUE = _words(
     "Abbey Airport Arena Aquarium Base Beach Bridge Castle Cathedral Center Centre Church College "
@@ -38,11 +54,15 @@ _TAKES_THE = (
 )
 
 
-def with_articles(words: tf.Tensor, following: tf.Tensor) -> tf.Tensor:
-    """Makes each "a" or "an" among `words` suit the text that follows it."""
-    vowel = _like(following, f" {_VOWEL_SOUND}") & ~_like(following, f" {_CONSONANT_SOUND}")
+def with_articles(words: tf.Tensor, following: tf.Tensor, is_name: tf.Tensor) -> tf.Tensor:
+    """Makes each "a" or "an" among `words` suit what follows it, which may be a name."""
+    consonant = _like(following, f" {_CONSONANT_SOUND}") & ~_like(following, f" {_OO_SOUND}")
+    vowel = _like(following, f" {_VOWEL_SOUND}") & ~consonant
     article = tf.strings.regex_replace(words, "n", "") + tf.where(vowel, "n", "")
-    return tf.where(_like(words, " ?[Aa]n?") & _like(following, " .+"), article, words)
+    sure = is_name | ~_like(following, f" (?:{_EITHER_SOUND}|{_NO_NOUN})")
+    return tf.where(
+        _like(words, "[Aa]n?| an?| An") & _like(following, " .+") & sure, article, words
+    )
 
 
 def with_prepositions(words: tf.Tensor, following: tf.Tensor) -> tf.Tensor:

@@ -27,9 +27,12 @@ def detokenize(
     pieces = tf.concat([tf.gather(first, ids[..., :1]), tf.gather(later, ids[..., 1:])], -1)
     if marks is not None:
         pieces = _filled(pieces, marks, names)
-    if {b" a", b" an"} <= {piece.lower() for piece in later}:  # The captions are in English.
-        named = tf.zeros_like(ids, tf.bool) if marks is None else marks > 0
+    named = tf.zeros_like(ids, tf.bool) if marks is None else marks > 0
+    english = {b" a", b" an"} <= {piece.lower() for piece in later}
+    if english:
         pieces = _mended(pieces, ids, named, vocabulary)
+    if marks is not None or vocabulary.classwords:
+        pieces = _parted(pieces, ids, named, vocabulary, " and" if english else ",")
     text = tf.strings.reduce_join(pieces, axis=-1)
     if vocabulary.bpe:  # Bytes need not add up to characters.
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="ignore")
@@ -54,8 +57,23 @@ def _mended(
     located = [-1, *(id for id, kind in slots if BROADER.get(kind, kind) in _LOCATED)]
     whole = tf.where(named | (not vocabulary.bpe), pieces, "")
     places = tf.where(named & tf.reduce_any(ids[..., None] == located, -1), pieces, "")
-    mended = grammar.with_articles(pieces, _shifted(whole, -1, ""))
+    mended = grammar.with_articles(pieces, _shifted(whole, -1, ""), _shifted(named, -1, False))
     return tf.where(named, pieces, grammar.with_prepositions(mended, _shifted(places, -1, "")))
+
+
+def _parted(
+    pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, vocabulary: Vocabulary, link: str
+) -> tf.Tensor:
+    """Keeps two names from touching, as "Puma Asics" would be a name that nobody gave.
+
+    The last two of a row of names get the `link` if they are of one type. Others get a comma.
+    """
+    brand = tf.reduce_any(ids[..., None] == [-1, *vocabulary.classwords], -1)
+    touches = (named | brand) & (pieces != "") & _shifted(named | brand, 1, False)
+    kinds = tf.where(brand | (not vocabulary.slots), -1, ids)
+    last = (kinds == _shifted(kinds, 1, 0)) & ~_shifted(touches, -1, False)
+    spaced = tf.strings.regex_replace(pieces, "^ ?", " ")
+    return tf.where(touches, tf.where(last, link, ",") + spaced, pieces)
 
 
 def _shifted(values: tf.Tensor, steps: int, fill: object) -> tf.Tensor:
