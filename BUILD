@@ -53,6 +53,7 @@ py_library(
         ":api",
         ":backbones",
         ":drawings",
+        ":edits",
         ":errors",
         ":evaluation",
         ":example",
@@ -105,6 +106,15 @@ py_library(
 )
 
 py_library(
+    name = "edits",
+    srcs = ["tfcap/edits.py"],
+    deps = [
+        ":errors",
+        ":files",
+    ],
+)
+
+py_library(
     name = "errors",
     srcs = ["tfcap/errors.py"],
 )
@@ -121,6 +131,7 @@ py_library(
     ],
     deps = [
         ":backbones",
+        ":edits",
         ":errors",
         ":example",
         ":files",
@@ -269,6 +280,7 @@ py_library(
         ":example",
         ":files",
         ":lazy",
+        ":limits",
         ":outputs",
         ":progress",
         ":scales",
@@ -285,6 +297,7 @@ py_library(
         "tfcap/models/base.py",
         "tfcap/models/captioning.py",
         "tfcap/models/generation.py",
+        "tfcap/models/given.py",
         "tfcap/models/inputs.py",
         "tfcap/models/labels.py",
         "tfcap/models/multi_encoder.py",
@@ -300,14 +313,25 @@ py_library(
         ":example",
         ":files",
         ":layers",
+        ":npz",
         ":outputs",
         ":readers",
         ":records",
+        ":results",
         ":run_directory",
         ":runtime",
         ":streams",
         ":text",
         ":vision",
+    ],
+)
+
+py_library(
+    name = "npz",
+    srcs = ["tfcap/npz.py"],
+    deps = [
+        ":errors",
+        ":files",
     ],
 )
 
@@ -387,6 +411,7 @@ py_library(
         "tfcap/readers/flickr8k.py",
         "tfcap/readers/folders.py",
         "tfcap/readers/formulas.py",
+        "tfcap/readers/given_images.py",
         "tfcap/readers/headerless.py",
         "tfcap/readers/headers.py",
         "tfcap/readers/ids.py",
@@ -394,11 +419,13 @@ py_library(
         "tfcap/readers/image_formats.py",
         "tfcap/readers/images.py",
         "tfcap/readers/index.py",
+        "tfcap/readers/jpeg_scans.py",
         "tfcap/readers/judgements.py",
         "tfcap/readers/karpathy.py",
         "tfcap/readers/knowledge_graph.py",
         "tfcap/readers/labels.py",
         "tfcap/readers/lists.py",
+        "tfcap/readers/losses.py",
         "tfcap/readers/matching.py",
         "tfcap/readers/metadata.py",
         "tfcap/readers/predictions.py",
@@ -471,6 +498,7 @@ py_library(
     ],
     data = glob(["tfcap/reports/templates/*"]),
     deps = [
+        ":edits",
         ":errors",
         ":example",
         ":files",
@@ -539,6 +567,7 @@ py_library(
         "tfcap/text/triples.py",
         "tfcap/text/vocabulary.py",
         "tfcap/text/word_classes.py",
+        "tfcap/text/words.py",
     ],
     data = glob(["tfcap/text/*.txt"]),
     deps = [
@@ -579,6 +608,7 @@ py_library(
         ":losses",
         ":metrics",
         ":models",
+        ":npz",
         ":progress",
         ":readers",
         ":records",
@@ -608,11 +638,14 @@ py_library(
         "tfcap/vision/graph_colours.py",
         "tfcap/vision/graph_decoding.py",
         "tfcap/vision/graph_files.py",
+        "tfcap/vision/graph_scans.py",
         "tfcap/vision/inception.py",
         "tfcap/vision/labeller.py",
+        "tfcap/vision/model_files.py",
         "tfcap/vision/network.py",
         "tfcap/vision/people_check.py",
         "tfcap/vision/pixels.py",
+        "tfcap/vision/prompt_cache.py",
         "tfcap/vision/prompts.py",
         "tfcap/vision/resnet.py",
         "tfcap/vision/siglip.py",
@@ -628,6 +661,7 @@ py_library(
         ":example",
         ":files",
         ":layers",
+        ":npz",
         ":outputs",
         ":progress",
         ":readers",
@@ -688,6 +722,7 @@ py_library(
         "tools/**/*.py",
         "experiments/**/*.toml",
         "docs/*.md",
+        "Makefile",
     ]),
     deps = [
         ":api",
@@ -890,6 +925,44 @@ py_test(
 )
 
 py_test(
+    name = "test_divergence",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_divergence.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_divergence.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":run_directory",
+        ":test_support",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_edits",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_edits.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_edits.py"],
+    deps = [
+        ":edits",
+        ":errors",
+        ":evaluation",
+        ":files",
+        ":reports",
+        ":run_directory",
+        ":test_support",
+    ],
+)
+
+py_test(
     name = "test_faults",
     size = "medium",
     srcs = [
@@ -913,6 +986,26 @@ py_test(
 )
 
 py_test(
+    name = "test_flag_ranges",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_flag_ranges.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_flag_ranges.py"],
+    deps = [
+        ":api",
+        ":evaluation",
+        ":preparation",
+        ":readers",
+        ":reports",
+        ":run_directory",
+        ":test_support",
+    ],
+)
+
+py_test(
     name = "test_folders",
     size = "medium",
     srcs = [
@@ -925,6 +1018,25 @@ py_test(
         ":errors",
         ":readers",
         ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_given_names",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_given_names.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_given_names.py"],
+    deps = [
+        ":errors",
+        ":example",
+        ":inference",
+        ":models",
+        ":test_support",
+        ":text",
     ],
 )
 
@@ -1004,6 +1116,21 @@ py_test(
 )
 
 py_test(
+    name = "test_installation",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_installation.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_installation.py"],
+    deps = [
+        ":runtime",
+        ":test_support",
+    ],
+)
+
+py_test(
     name = "test_java_metrics",
     size = "medium",
     srcs = [
@@ -1047,6 +1174,7 @@ py_test(
     args = ["tests/test_labeller.py"],
     deps = [
         ":errors",
+        ":streams",
         ":test_support",
         ":vision",
     ],
@@ -1131,6 +1259,26 @@ py_test(
         ":metrics",
         ":test_support",
         ":version",
+    ],
+)
+
+py_test(
+    name = "test_model_files",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_model_files.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_model_files.py"],
+    deps = [
+        ":backbones",
+        ":errors",
+        ":preparation",
+        ":readers",
+        ":run_directory",
+        ":test_support",
+        ":vision",
     ],
 )
 
@@ -1691,6 +1839,25 @@ py_test(
         ":readers",
         ":test_support",
         ":text",
+    ],
+)
+
+py_test(
+    name = "test_unreadable",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/test_unreadable.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/test_unreadable.py"],
+    deps = [
+        ":errors",
+        ":files",
+        ":models",
+        ":test_support",
+        ":training",
+        ":vision",
     ],
 )
 

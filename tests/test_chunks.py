@@ -40,7 +40,7 @@ def make_pairs(images, seed=0):
         )
         beams = tuple(caption(theirs, index) for _ in range(3))
         ratings = {"joy": Rating(theirs.uniform(0, 2), {0: 0.2, 1: 0.5, 2: 0.3}, ENDS)}
-        yield example, Output(beams[0], beams, -1.0, (), (FoundBrand("Acme", 0.5),), ratings)
+        yield example, Output(beams[0], beams, -1.0, (FoundBrand("Acme", 0.5),), ratings)
 
 
 @pytest.mark.parametrize("spo", [False, pytest.param(True, marks=needs_model)])
@@ -105,4 +105,4 @@ def test_results_are_one_json_list_or_nothing(monkeypatch, tmp_path, remote):
 
     with pytest.raises(KeyboardInterrupt):
         write_results(path, failing())
-    assert path.read_bytes() == written and list(folder.iterdir()) == [path]
+    assert path.read_bytes() == written and not list(folder.glob(".*.partial"))

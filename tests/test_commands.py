@@ -131,3 +131,12 @@ def test_score_takes_lists_and_mappings():
     by_id = tfcap.score({2: "a cat", 1: "a dog runs"}, {"1": ["a dog runs"], "2": "a bird"})
     assert by_id.bleu_1 == pytest.approx(4 / 5)
     assert by_id == tfcap.score(["a dog runs", "a cat"], [["a dog runs"], ["a bird"]])
+
+
+def test_an_unforeseen_error_gets_one_line_and_status_2(tmp_path):
+    (tmp_path / "faulty.py").write_text(
+        "from tfcap.bin import command\ndef main(_): return 1 / 0\ncommand.run(main)"
+    )
+    result = support.python(tmp_path / "faulty.py")
+    assert result.returncode == 2 and result.stderr.count("\n") == 1
+    assert "ZeroDivisionError" in result.stderr and "TFCAP_TRACEBACK" in result.stderr

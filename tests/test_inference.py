@@ -1,8 +1,12 @@
+import io
 import json
 import shutil
 
+import msgspec
 import numpy as np
 import pytest
+import tensorflow as tf
+from PIL import ExifTags, Image
 
 import tfcap
 from tests import support
@@ -41,8 +45,29 @@ def test_batch_size_and_neighbours_change_no_caption(captioner, photos):
 def test_wrong_arguments_are_named(captioner, photos):
     with pytest.raises(TfcapError, match="beam size"):
         captioner.caption(photos, beam_size=0)
-    with pytest.raises(TfcapError, match="Give a path, or a file's bytes"):
-        captioner.caption(np.zeros((8, 8, 3)))
+    with photos[0].open(encoding="latin-1") as text, pytest.raises(TfcapError, match="with 'rb'"):
+        captioner.caption(text)
+    with pytest.raises(TfcapError, match="floats from 0 to 1"):
+        captioner.caption(np.full((8, 8, 3), 200.0))
+    with pytest.raises(TfcapError, match="has the shape"):
+        captioner.caption(np.zeros((3, 8, 8), np.uint8))
+
+
+def test_every_form_of_an_image_gets_the_same_result(captioner, photos):
+    path = photos[7]
+    (expected,), data, array = (
+        captioner.caption(path),
+        path.read_bytes(),
+        np.array(Image.open(path)),
+    )
+    sideways = Image.open(path).transpose(Image.Transpose.ROTATE_90)
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    sideways.info["exif"] = exif.tobytes()
+    with path.open("rb") as file:
+        assert captioner.caption(file) == [expected]
+    forms = [io.BytesIO(data), bytearray(data), Image.open(path), sideways, array, array / 255]
+    for form in [*forms, tf.constant(array), array[None]]:
+        assert captioner.caption(form) == [msgspec.structs.replace(expected, image="<image 0>")]
 
 
 def test_evaluate_writes_the_captions_that_caption_gives(

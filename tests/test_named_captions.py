@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import msgspec
 import numpy as np
@@ -181,13 +182,17 @@ def test_the_saved_model_takes_labels_and_boosts(run, captioner, photos, tmp_pat
     assert [caption.decode() for caption in served["caption"]] == [r.caption for r in expected]
     assert served["score"] == pytest.approx([one.score for one in expected], abs=2e-4)
     assert served["error"].tolist() == [b"", b""]
+    for result, names, sources in zip(expected, served["names"], served["sources"], strict=True):
+        pairs = [(f"{one.type}:{one.name}".encode(), one.source.encode()) for one in result.names]
+        assert pairs == [pair for pair in zip(names, sources, strict=True) if any(pair)]
+        assert {one.name for one in result.names} == set(re.findall("Zoë|Tesla", result.caption))
 
 
 def test_the_command_takes_names_labels_and_boosts(typed, photos, tmp_path):
     path = label_table(tmp_path / "a.jsonl", {photos[0]: {"objects": ["plain"]}})
     flags = [f"--labels={path}", "--entity=PERSON:Ada", "--object_boost=1.5", "--entity_boost=1.2"]
     child = support.run("caption", photos[0], f"--model={typed}", *flags)
-    assert (child.returncode, child.stderr) == (0, "")
+    assert child.returncode == 0 and re.fullmatch("Running on the .*\n", child.stderr)
     assert json.loads(child.stdout)["names"] == [
         {"name": "Ada", "type": "PERSON", "source": "entity"}
     ]
@@ -200,6 +205,8 @@ def test_a_model_without_labels_says_what_it_cannot_do(trained, photos, tmp_path
     path = label_table(tmp_path / "a.jsonl", {photos[0]: {"objects": ["plain"]}})
     with pytest.raises(TfcapError, match="reads no labels"):
         captioner.caption(photos[0], labels=path)
+    with pytest.raises(TfcapError, match="no labels to require"):
+        captioner.caption(photos[0], require_labels=True)
     assert "only its own words" in captioner.caption(photos[0], entities="PERSON:Ada")[0].error
 
 
@@ -207,7 +214,7 @@ def test_label_tokens_by_hand(typed):
     model = Captioning.load(RunDirectory(typed), with_backbone=False)
     batch = {
         "object_labels": labels.padded([["", "ring", "red square"], []]),
-        "entity_labels": labels.padded([["SHIP:Fram", "actor:Ada", "PERSON:Ada"], []]),
+        "entity_labels": labels.padded([["SHIP:Fram", "actor:Ada", "PERSON:ada"], []]),
     }
     found = model.labels.sources(tf.nest.map_structure(tf.constant, batch))
     ring, red, square, _ = model.vocabulary.encode("ring red square")

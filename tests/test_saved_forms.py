@@ -75,7 +75,7 @@ def test_excels_plain_csv(saved, encoding, end):
         (read_results, "t.csv", "image,caption,score\na,A,-1\nTotal,,-1", "row 3.*row of totals"),
         (read_words, "w.txt", "dog\ncat, cow", "line 2: a comma"),
         (read_words, "w.txt", "Words\n", "lists no words"),
-        (read_brands, "b.xlsx", "PK", "not plain text"),
+        (read_brands, "b.xlsx", "PK", "not a readable workbook"),
         (
             lambda path: read_labels([path]),
             "a.json",
@@ -102,7 +102,7 @@ def test_ids_that_a_spreadsheet_changed(saved, true, changed):
 def test_lists(saved):
     words = saved("w.txt", 'Words,\r\n# Mine\r\ncafé,\r\n"dog; cat"\r\ndog\r\n', "utf-16")
     assert read_words(words) == ["café", "dog", "cat"]
-    brands = saved("b.csv", '# Toys\nBrand name\n"Toys ""R"" Us"\tTRU\n"Tiffany, Inc.",\n')
+    brands = saved("b.csv", '# Toys\nBrand name\n"Toys ""R"" Us";TRU\n"Tiffany, Inc.",\n')
     assert read_brands(brands) == [Brand('Toys "R" Us', ("TRU",)), Brand("Tiffany, Inc.")]
 
 

@@ -132,9 +132,10 @@ def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
         "object_labels": labels.padded([["Nintendo Wii"]] * len(names)),
         "entity_labels": entities,
         "required": entities != b"",
+        "sources": np.where(entities != b"", b"entity", b"").astype(object),
     }
     outputs = generation.generator(model, model.search(), keep=3)(batch)
-    np.testing.assert_array_equal(outputs["placed"], batch["required"])
+    np.testing.assert_array_equal(outputs["names"], entities)
     known = {*model.vocabulary.word_ids, "#"}
     for row, beams in zip(names, outputs["captions"].numpy(), strict=True):
         assert beams[0]
@@ -142,8 +143,9 @@ def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
             for name in sorted(row, key=len, reverse=True):
                 rest, count = re.subn(rf"(?<!\w){re.escape(name)}(?![\w>])", "#", rest, count=1)
                 assert count == 1
+            assert "# #" not in rest
             assert (
-                set(re.findall(r"'s|[^\s,.']+", rest.lower())) <= known
+                set(re.findall(r"'s|[^\s,;.']+", rest.lower())) <= known
                 and rest[1:] == rest[1:].lower()
             )
 
@@ -162,6 +164,27 @@ def test_several_people_are_named_together(captioner):
 
 
 @pytest.mark.pretrained
+def test_one_name_may_be_a_person_and_a_place(captioner):
+    (result,) = captioner.caption(HOPPER, entities="PERSON:Paris; PLACE:Paris; city:paris")
+    assert result.names == [Name("Paris", "PERSON", "entity"), Name("Paris", "PLACE", "entity")]
+    assert result.caption.lower().count("paris") == 2
+
+
+@pytest.mark.pretrained
+def test_two_people_with_commas_read_as_two(captioner):
+    (result,) = captioner.caption(HOPPER, entities=["PERSON:Hopper, Grace", "PERSON:Lamarr, Hedy"])
+    assert "Hopper, Grace; Lamarr, Hedy" in result.caption
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize(("beam_size", "boost"), [(1, 0), (1, 10), (64, 10)])
+def test_the_starter_takes_both_ends_of_each_range(captioner, beam_size, boost):
+    ends = {"beam_size": beam_size, "object_boost": boost, "entity_boost": boost}
+    (result,) = captioner.caption(HOPPER, entities="PERSON:Ada", **ends)
+    assert "Ada" in result.caption and result.score < 0
+
+
+@pytest.mark.pretrained
 def test_metadata_gives_names_with_their_source(captioner, tmp_path):
     xmp = (
         '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-'
@@ -173,7 +196,7 @@ def test_metadata_gives_names_with_their_source(captioner, tmp_path):
     sound, damaged = captioner.caption(tmp_path, metadata=True)
     assert sound.names == [Name("United States", "PLACE", "metadata")]
     assert "in the United States" in sound.caption
-    assert damaged.caption is None and "XMP" in damaged.error
+    assert damaged.caption and damaged.names == [] and "XMP" in damaged.review[0]
     assert captioner.caption(tmp_path)[0].names == []
 
 
@@ -195,6 +218,17 @@ def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_
     )
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
     assert served["sources"].numpy()[:, :2].tolist() == [[b"entity", b""], [b"entity", b"brands"]]
+    assert served["names"].numpy()[1, :2].tolist() == ["EVENT:Día 1".encode(), b"BRAND:Matplotlib"]
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("given", ["BRAND:matplotlib", "ORG:MPL", "NAME:Mat-plot-lib"])
+def test_a_brand_that_is_given_and_found_is_written_once(captioner, given):
+    brands = [Brand("Matplotlib", ("mpl",))]
+    (result,) = captioner.caption(HOPPER.with_name("logo2.png"), entities=given, brands=brands)
+    name = given.split(":")[1]
+    assert [one.name for one in result.names] == [name] and result.brand == "Matplotlib"
+    assert result.caption.count(name) == 1 and "Matplotlib" not in result.caption
 
 
 @pytest.mark.pretrained
@@ -206,5 +240,5 @@ def test_captioning_needs_no_java_no_spacy_and_no_network(captioner):
         "from tfcap.__main__ import main; main()"
     )
     child = support.python("-c", script, "caption", HOPPER, "--entity=PERSON:Grace Hopper")
-    assert (child.returncode, child.stderr) == (0, "")
+    assert child.returncode == 0 and re.fullmatch("Running on the .*\n", child.stderr)
     assert re.fullmatch(r"Grace Hopper [a-z ,]+\.", json.loads(child.stdout)["caption"])

@@ -26,6 +26,7 @@ _DIVIDE = "Divide it into several files."
 CAPTION = Limit(10_000, "characters", "Shorten it, or give each caption a row of its own.")
 NAME = Limit(2_000, "characters", "Shorten it, or put semicolons between names.")
 LABELS = Limit(1_000, "labels", "Keep the most confident.")
+RESAMPLES = Limit(100_000, "resamples", "A thousand are enough for most uses.")
 SYNONYMS = Limit(1_000, "words", "Write one rule a line.")
 
 # Python's csv module stops here too.

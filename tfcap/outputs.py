@@ -42,14 +42,12 @@ class Output(msgspec.Struct, frozen=True):
         caption: Empty from a model that writes none.
         beams: The best few captions, starting with `caption`.
         score: The search's score of `caption`.
-        named: The brands that the caption names.
-        brands: Those, and the brand head's choice; the likeliest first.
+        brands: Those that the caption names, and the brand head's choice; the likeliest first.
         ratings: By scale.
     """
 
     caption: str
     beams: tuple[str, ...] = ()
     score: float | None = None
-    named: tuple[str, ...] = ()
     brands: tuple[FoundBrand, ...] = ()
     ratings: dict[str, Rating] = {}

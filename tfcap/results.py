@@ -21,12 +21,13 @@ class Result(msgspec.Struct, frozen=True):
     Attributes:
         image: The path, or `<image N>` for the Nth input if it was given as bytes.
         caption: None if there is an error, or the model writes no captions.
-        score: The search's score: the caption's log-probability, over any length penalty.
+        score: The caption's log-probability, over any length penalty.
         names: The names that the caption holds.
         brand: The likeliest brand, if any.
         brands: Each brand that was found, with its confidence; the likeliest first.
         ratings: By scale.
         error: Why the image has no caption.
+        review: Reasons for a person to look at the row.
     """
 
     image: str
@@ -37,19 +38,21 @@ class Result(msgspec.Struct, frozen=True):
     brands: list[FoundBrand] = []
     ratings: dict[str, Rating] = {}
     error: str | None = None
+    review: list[str] = []
 
     @classmethod
-    def of(cls, image: str, output: Output, given: Sequence[Name] = ()) -> "Result":
-        """`given` are the user's names that the caption holds."""
-        own = [name for name in output.named if name not in {one.name for one in given}]
+    def of(
+        cls, image: str, output: Output, names: Sequence[Name] = (), review: Sequence[str] = ()
+    ) -> "Result":
         return cls(
             image=image,
             caption=output.caption or None,
             score=output.score,
-            names=[*given, *(Name(name, "BRAND", "model") for name in own)],
+            names=list(names),
             brand=output.brands[0].name if output.brands else None,
             brands=list(output.brands),
             ratings=output.ratings,
+            review=list(review),
         )
 
 

@@ -32,7 +32,13 @@ _DATA = {
     "run_directory": ["tfcap/starter/*"],
     "text": ["tfcap/text/*.txt"],
     "vision": ["tfcap/vision/*.txt"],
-    _TEST_SUPPORT: ["tests/fixtures/**", "tools/**/*.py", "experiments/**/*.toml", "docs/*.md"],
+    _TEST_SUPPORT: [
+        "tests/fixtures/**",
+        "tools/**/*.py",
+        "experiments/**/*.toml",
+        "docs/*.md",
+        "Makefile",
+    ],
     "test_guides": ["*.md", "docs/**", "experiments/**", "tfcap/**/*.py", "tfcap/**/*.md"],
 }
 

@@ -64,7 +64,7 @@ def main(_: list[str]) -> None:
         raise TfcapError(f"{source} holds no captions, so it has no triples. Check the path.")
     known = [name for name in ("split", "brand") if any(getattr(each, name) for each in examples)]
     columns = ["image", "caption", *TRIPLE, *known]
-    check_output(output, columns)
+    check_output(output)
     listed = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     names = set(BrandFinder(listed, (example.brand for example in examples)).spellings)
     names |= {entity.name for example in examples for entity in example.entities}

@@ -6,6 +6,8 @@ import os
 import shlex
 import subprocess
 import sys
+import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -75,6 +77,13 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
     except KeyboardInterrupt:
         tell(f"\n{name}: stopped.")
         sys.exit(_INTERRUPTED)
+    except MemoryError:
+        fail("There is too little memory. Free some, and run the same command again.")
+    except Exception as error:  # Python would exit with 1, which says that the job finished.
+        if os.environ.get("TFCAP_TRACEBACK"):
+            traceback.print_exc()
+        cause = f"{type(error).__name__}: {error}".strip().splitlines()[0]
+        fail(f"A fault in tfcap stopped it ({cause:.300}). To see where, set TFCAP_TRACEBACK=1.")
 
 
 def call(name: str, *paths: object, **options: object) -> None:
@@ -113,6 +122,8 @@ def _flag_help(module: str) -> str:
 
 
 def _log_to_terminal() -> None:
+    # Pillow's warnings name no file, and what matters in them becomes that file's error.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
     logger = logging.getLogger("tfcap")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

@@ -87,7 +87,7 @@ def main(_: list[str]) -> int:
     annotations = read_annotations(Path(_ANNOTATIONS.value), images, Spool)
     if _LABELS.value:
         paths = [Path(path) for path in _LABELS.value]
-        examples = read_labels(paths, images).apply(annotations.examples, Spool)
+        examples = read_labels(paths, images).apply(annotations.examples, Spool, annotations.root)
         annotations = dataclasses.replace(annotations, examples=examples)
     model = RunDirectory.trained(_MODEL.value) if _MODEL.value else None
     brand = tidy_name(_DEFAULT_BRAND.value or "")

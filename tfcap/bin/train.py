@@ -34,6 +34,7 @@ _DEVICES = flags.DEFINE_integer(
     None,
     "How many GPUs to use, if not all; or logical devices on the CPU.",
     lower_bound=1,
+    upper_bound=64,
 )
 _BRANDS = shared_flags.brands()
 _WEIGHTS = shared_flags.backbone_weights()

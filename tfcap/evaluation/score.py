@@ -36,10 +36,10 @@ class System:
         return cls({id: Output(caption) for id, caption in _by_id(predictions).items()})
 
     def match(
-        self, examples: Sequence[Example], allow_missing: bool = False
+        self, examples: Sequence[Example], allow_missing: bool = False, root: Path | None = None
     ) -> Iterator[tuple[Example, Output]]:
         try:
-            return match(self.outputs, examples, allow_missing=allow_missing)
+            return match(self.outputs, examples, allow_missing=allow_missing, root=root)
         except TfcapError as error:
             raise TfcapError(f"{self.source}{error}") from None
 
@@ -78,25 +78,29 @@ def score(
     options = Options.read(
         synonyms, brands, resamples=resamples, meteor=meteor, spice=spice, spo=spo, people=people
     )
+    root = None
     if isinstance(references, str | os.PathLike):
-        examples = read_annotations(Path(references)).examples
+        annotations = read_annotations(Path(references))
+        examples, root = annotations.examples, annotations.root
     else:
         examples = [
             Example(id, captions=(texts,) if isinstance(texts, str) else tuple(texts))
             for id, texts in _by_id(references).items()
         ]
-    pairs = list(System.read(predictions).match(examples, allow_missing))
+    pairs = list(System.read(predictions).match(examples, allow_missing, root))
     if options.synonyms or any(example.triples for example, _ in pairs):
         options = dataclasses.replace(options, spo=True)
-    return score_pairs(pairs, options, None if baseline is None else System.read(baseline))
+    return score_pairs(pairs, options, None if baseline is None else System.read(baseline), root)
 
 
-def score_pairs(pairs: Pairs, options: Options, baseline: System | None = None) -> Scores:
+def score_pairs(
+    pairs: Pairs, options: Options, baseline: System | None = None, root: Path | None = None
+) -> Scores:
     """Like `measure_pairs`, with the people's row, and an error if nothing can be measured."""
     examples, _ = sides(pairs)
     theirs = []
     if baseline is not None:
-        found = {one.id: output for one, output in baseline.match(examples)}
+        found = {one.id: output for one, output in baseline.match(examples, root=root)}
         theirs = [found.get(example.id, Output("")) for example in examples]
     scores = measure_pairs(pairs, options, theirs)
     if not scores.values:

@@ -17,27 +17,23 @@ from tfcap.example import Entity
 from tfcap.files import PathLike
 from tfcap.inference import spotting
 from tfcap.inference.hints import Entities, Hints, Sources, parse_entities
-from tfcap.models import generation, labels, outputs
+from tfcap.models import generation, given, labels, outputs
 from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
 from tfcap.outputs import FoundBrand
-from tfcap.readers.folders import find_images
-from tfcap.readers.images import UnreadableImageError, read_bytes
+from tfcap.readers.given_images import AnyImage, GivenImage, each_image
+from tfcap.readers.images import UnreadableImageError
 from tfcap.readers.labels import Labels, read_labels
 from tfcap.results import Result
-from tfcap.text import mentions
 from tfcap.vision import pixels
-from tfcap.vision.brand_spotter import BrandSpotter
-
-Image = PathLike | bytes
+from tfcap.vision.brand_spotter import BrandSpotter, found_brands
 
 
 @dataclasses.dataclass
 class _Photo:
     """One input, and what has been found out about it so far."""
 
-    name: str
-    image: Path | bytes
+    given: GivenImage
     hints: Hints = dataclasses.field(default_factory=Hints)
     brands: tuple[FoundBrand, ...] = ()
 
@@ -53,13 +49,13 @@ class Captioner:
         )
         self._spotter = functools.lru_cache(1)(functools.partial(spotting.spotter, captioning))
 
-    def caption(self, images: Image | Iterable[Image], **options: Any) -> list[Result]:
+    def caption(self, images: AnyImage | Iterable[AnyImage], **options: Any) -> list[Result]:
         """Returns one result for each image, in order. The arguments are those of `stream`."""
         return list(self.stream(images, **options))
 
     def stream(
         self,
-        images: Image | Iterable[Image],
+        images: AnyImage | Iterable[AnyImage],
         *,
         entities: Entities = (),
         brands: spotting.Brands | None = None,
@@ -74,7 +70,8 @@ class Captioner:
         """Yields each image's result when it is ready. One that fails has an `error`.
 
         Args:
-            images: One or more of: an image file, a folder of them, or a file's bytes.
+            images: One or more of: the path of an image or a folder, an open file, its bytes, a
+                Pillow image, or an array [height, width, channels] in RGB.
             entities: Names that every caption must hold, such as `PERSON:Grace Hopper`.
             brands: A brands file or a list of names, to look for. Those found get into the caption.
             brand_examples: A folder with a few photos of each brand, in a subfolder of its name.
@@ -87,14 +84,16 @@ class Captioner:
         """
         generate = self._generator(self._captioning.search(beam_size))
         boosts = self._captioning.boosts(object_boost, entity_boost)
-        photos: Iterable[_Photo] = _photos(images)
+        photos: Iterable[_Photo] = map(_Photo, each_image(images))
         if isinstance(labels, str | os.PathLike):
             labels = [labels]
         if labels and not isinstance(labels, Labels):
             photos = list(photos)
-            paths = (photo.image for photo in photos if isinstance(photo.image, Path))
+            paths = (photo.given.path for photo in photos if photo.given.path)
             labels = read_labels(list(map(Path, labels))).among(paths)
         found = labels if isinstance(labels, Labels) else None
+        if require_labels and not found:
+            raise TfcapError("require_labels has no labels to require. Give them as `labels`.")
         if found and not (require_labels or self._captioning.reads_labels):
             raise TfcapError(
                 "This model reads no labels, so they would change nothing. Leave them out, or "
@@ -108,8 +107,8 @@ class Captioner:
         )
 
         def read(photo: _Photo) -> bytes:
-            data = photo.image if isinstance(photo.image, bytes) else read_bytes(photo.image)
-            photo.hints = sources.hints(photo.image)
+            data = photo.given.read()
+            photo.hints = sources.hints(photo.given.path or data)
             return data
 
         for batch in pixels.in_batches(photos, read, self._size, BATCH_SIZE):
@@ -117,7 +116,7 @@ class Captioner:
             describe = functools.partial(self._describe, readable, spot, generate, boosts)
             for photo, row in pixels.apply(describe, batch):
                 if isinstance(row, UnreadableImageError):
-                    yield Result(photo.name, error=str(row))
+                    yield Result(photo.given.name, error=str(row))
                 else:
                     yield self._result(photo, row)
 
@@ -130,23 +129,22 @@ class Captioner:
         images: np.ndarray,
     ) -> Tensors:
         features = self._captioning.encode({"pixels": images})
-        for photo, found in zip(
-            photos, spot.find(features["pooled"]) if spot else (), strict=False
-        ):
-            photo.brands = found
-            photo.hints = photo.hints.adding((Entity("BRAND", one.name) for one in found), "brands")
-        return generate(features | _as_arrays([photo.hints for photo in photos]) | boosts)
+        batch = features | _as_arrays([photo.hints for photo in photos], spot is not None) | boosts
+        if spot:
+            spotted, confidences = spot(features["pooled"])
+            batch = given.with_brands(batch, spotted, spot.brands)
+            for photo, *found in zip(photos, spotted.numpy(), confidences.numpy(), strict=True):
+                photo.brands = found_brands(*found)
+        return generate(batch)
 
     def _result(self, photo: _Photo, row: Mapping[str, np.ndarray]) -> Result:
-        output, hints = outputs.read(row, self._captioning, photo.brands), photo.hints
-        if hints.required and not output.caption:
-            error = f"{some([name.name for name in hints.required])} cannot fit: {self._limit()}"
-            return msgspec.structs.replace(Result.of(photo.name, output), score=None, error=error)
-        held = {index for index, placed in enumerate(row["placed"]) if placed}
-        if not self._captioning.vocabulary.slots:  # It spells the names that it takes up.
-            spelt = mentions.find(output.caption, [name.name for name in hints.names])
-            held |= {mention.name for mention in spelt}
-        return Result.of(photo.name, output, [hints.names[index] for index in sorted(held)])
+        output = outputs.read(row, self._captioning, photo.brands)
+        result = Result.of(photo.given.name, output, outputs.names(row), photo.hints.doubts)
+        required = [one.name for one in photo.hints.required] + [one.name for one in photo.brands]
+        if required and not output.caption:
+            error = f"{some(list(dict.fromkeys(required)))} cannot fit: {self._limit()}"
+            return msgspec.structs.replace(result, score=None, names=[], error=error)
+        return result
 
     def _limit(self) -> str:
         vocabulary = self._captioning.vocabulary
@@ -155,26 +153,14 @@ class Captioner:
         return "this model writes only its own words and brands, having no slots or subwords"
 
 
-def _as_arrays(hints: Sequence[Hints]) -> dict[str, np.ndarray]:
-    entities = labels.padded([[Entity(one.type, one.name) for one in own.names] for own in hints])
+def _as_arrays(hints: Sequence[Hints], with_brands: bool) -> dict[str, np.ndarray]:
+    names = [(*own.required, *own.offered) for own in hints]
     arrays = {
         "object_labels": labels.padded([own.objects for own in hints]),
-        "entity_labels": entities,
+        "entity_labels": labels.padded([[Entity(n.type, n.name) for n in own] for own in names]),
+        "sources": labels.padded([[name.source for name in own] for own in names]),
     }
     counts = np.array([len(own.required) for own in hints])
-    if counts.any():
-        arrays["required"] = np.arange(entities.shape[1]) < counts[:, None]
+    if counts.any() or with_brands:
+        arrays["required"] = np.arange(arrays["sources"].shape[1]) < counts[:, None]
     return arrays
-
-
-def _photos(images: Image | Iterable[Image]) -> Iterator[_Photo]:
-    single = isinstance(images, str | bytes | os.PathLike) or not isinstance(images, Iterable)
-    for index, image in enumerate([images] if single else images):  # type: ignore[arg-type]
-        if isinstance(image, bytes):
-            yield _Photo(f"<image {index}>", image)
-        elif isinstance(image, str | os.PathLike):
-            yield from (_Photo(str(path), path) for path in find_images([image]))
-        else:
-            raise TfcapError(
-                f"Image {index} is a {type(image).__name__}. Give a path, or a file's bytes."
-            )

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tfcap.errors import TfcapError
 from tfcap.example import Entity
-from tfcap.readers.fields import parse_entity
+from tfcap.readers import fields
 from tfcap.readers.labels import Labels
-from tfcap.readers.metadata import read_metadata
+from tfcap.readers.metadata import Metadata, read_metadata
 from tfcap.results import Name
 
 Entities = str | Entity | Iterable[str | Entity | tuple[str, str]]
@@ -21,17 +21,7 @@ class Hints:
     objects: tuple[str, ...] = ()
     required: tuple[Name, ...] = ()
     offered: tuple[Name, ...] = ()
-
-    @property
-    def names(self) -> tuple[Name, ...]:
-        return (*self.required, *self.offered)
-
-    def adding(self, entities: Iterable[Entity], source: str, required: bool = True) -> "Hints":
-        """A name given twice keeps its first type and source, unless that was only an offer."""
-        names = [Name(entity.name, entity.type, source) for entity in entities]
-        must = _distinct([*self.required, *names] if required else self.required)
-        every = _distinct([*must, *self.offered, *names])
-        return Hints(self.objects, must, every[len(must) :])
+    doubts: tuple[str, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,27 +34,28 @@ class Sources:
     metadata: bool = False
 
     def hints(self, image: Path | bytes) -> Hints:
-        """Raises `UnreadableImageError` for damaged metadata."""
         listed = self.labels.of(image) if self.labels and isinstance(image, Path) else None
-        hints = Hints(listed.objects if listed else ()).adding(self.entities, "entity")
-        hints = hints.adding(read_metadata(image) if self.metadata else (), "metadata")
-        return hints.adding(listed.entities if listed else (), "labels", self.require_labels)
+        metadata = read_metadata(image) if self.metadata else Metadata([], [])
+        required = _names(self.entities, "entity") + _names(metadata.entities, "metadata")
+        offered = _names(listed.entities if listed else (), "labels")
+        if self.require_labels:
+            required, offered = required + offered, ()
+        return Hints(listed.objects if listed else (), required, offered, tuple(metadata.doubts))
 
 
 def parse_entities(entities: Entities) -> list[Entity]:
-    """Takes one or more of `TYPE:Name`, an `Entity`, or a pair of type and name."""
+    """Takes one or more of `TYPE:Name; TYPE:Name`, an `Entity`, or a pair of type and name."""
     found = []
     for entity in [entities] if isinstance(entities, str | Entity) else entities:
-        if isinstance(entity, tuple | list) and len(entity) == 2:
-            entity = Entity(*entity)
-        if not isinstance(entity, str | Entity):
-            raise TfcapError(f"{entity!r} is no entity. Write it like 'PERSON:Grace Hopper'.")
-        found.append(parse_entity(str(entity)))
+        match entity:
+            case str():
+                found += fields.parse_entities(entity)
+            case Entity(kind, name) | (str(kind), str(name)):
+                found.append(fields.entity_of(kind, name))
+            case _:
+                raise TfcapError(f"{entity!r} is no entity. Write it like 'PERSON:Grace Hopper'.")
     return found
 
 
-def _distinct(names: Sequence[Name]) -> tuple[Name, ...]:
-    firsts: dict[str, Name] = {}
-    for name in names:
-        firsts.setdefault(name.name, name)
-    return tuple(firsts.values())
+def _names(entities: Iterable[Entity], source: str) -> tuple[Name, ...]:
+    return tuple(Name(entity.name, entity.type, source) for entity in entities)

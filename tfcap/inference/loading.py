@@ -1,5 +1,6 @@
 """Opening a model for captioning. TensorFlow starts only once the run is found."""
 
+import logging
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,8 @@ from tfcap.run_directory import RunDirectory
 
 if TYPE_CHECKING:
     from tfcap.inference.captioner import Captioner
+
+_log = logging.getLogger(__name__)
 
 
 def find_run(model: PathLike | Location | None) -> RunDirectory:
@@ -46,6 +49,7 @@ def load_rows(
 ) -> Callable[..., Iterator[dict[str, object]]]:
     """Returns what gives each photo its row of a table. `options` are those of `stream`."""
     captioner = load(model, precision=precision, backbone_weights=backbone_weights)
+    _log.info("Running on %s.", runtime.device())
     return lambda photos, **own: map(
         msgspec.to_builtins, captioner.stream(photos, **options, **own)
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tfcap.models import generation
+from tfcap.models import generation, given
 from tfcap.models.base import Tensors
 from tfcap.models.captioning import Captioning
 from tfcap.vision import graph_decoding
@@ -88,26 +88,25 @@ class Signatures:
         boosts: tf.Tensor | float = 1.0,
         keep: int = 1,
     ) -> Tensors:
-        """Adds the `names` that were placed with their `sources`, and any `brands`, all [B, C]."""
+        """Adds any `brands` [B, C], which `confidences` are for."""
         captioning, labels = self._captioning, labels or {}
-        batch = self._encode(image)
         nothing = tf.zeros_like(image)[:, None]  # It spares the graph a list of width 0.
-        parts = {"entity": labels.get("required", nothing), "brands": nothing}
-        if self._spotter:
-            spotted, confidences = self._spotter(batch["pooled"])
-            most = tf.reduce_max(tf.math.count_nonzero(spotted, 1, dtype=tf.int32))
-            parts["brands"] = tf.where(spotted == "", "", "BRAND:" + spotted)[:, :most]
-        parts["labels"] = tf.concat([labels.get("offers", nothing), nothing], 1)
+        parts = {
+            "entity": labels.get("required", nothing),
+            "labels": tf.concat([labels.get("offers", nothing), nothing], 1),
+        }
         names = tf.concat(list(parts.values()), 1)
         sources = tf.concat([tf.fill(tf.shape(part), source) for source, part in parts.items()], 1)
         objects = tf.concat([labels.get("objects", nothing), nothing], 1)
+        batch = self._encode(image)
         batch |= {"object_labels": objects, "entity_labels": names, "boosts": boosts}
         if labels or self._spotter:
-            batch["required"] = (sources != "labels") & (names != "")
+            batch |= {"sources": sources, "required": (sources == "entity") & (names != "")}
+        if self._spotter:
+            spotted, confidences = self._spotter(batch["pooled"])
+            batch = given.with_brands(batch, spotted, self._spotter.brands)
 
         outputs = generation.generate(captioning, batch, self._search, keep)
-        outputs["names"] = tf.where(outputs["placed"], names, "")
-        outputs["sources"] = tf.where(outputs["placed"], sources, "")
         if own := [brand.name for brand in captioning.vocabulary.brands]:
             outputs["brands"] = tf.tile([own], (tf.size(image), 1))
         if self._spotter:

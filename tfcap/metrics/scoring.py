@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tfcap import limits
 from tfcap.errors import TfcapError, some
 from tfcap.metrics import significance
 from tfcap.metrics.bleu import Bleu
@@ -84,6 +85,7 @@ def _standard(corpora: Sequence[Corpus]) -> list[_Block]:
 
 
 def _summarise(table: "_Table", notes: Sequence[str], resamples: int, seed: int) -> Scores:
+    limits.RESAMPLES.check(resamples, "--resamples")
     scores = _compare([table.values(system) for system in range(len(table.systems))])
     scores = replace(scores, images=len(table.systems[0]), notes=tuple(notes))
     # Every resample of one image is that image, which would pass for certainty.

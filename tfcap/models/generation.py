@@ -16,6 +16,7 @@ from tfcap import streams
 from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
+from tfcap.models import given
 from tfcap.models.base import Start, Tensors
 from tfcap.models.captioning import Captioning
 from tfcap.models.labels import Entities
@@ -25,6 +26,7 @@ _FEWEST_IN_A_STREAM = 4
 _GIVEN = {
     "object_labels": tf.TensorSpec((None, None), tf.string),
     "entity_labels": tf.TensorSpec((None, None), tf.string),
+    "sources": tf.TensorSpec((None, None), tf.string),
     "required": tf.TensorSpec((None, None), tf.bool),
     "boosts": tf.TensorSpec((2,)),
 }
@@ -39,9 +41,8 @@ def generate(
     |---|---|---|
     | `captions`, `scores` | [B, N] | Best first. Empty at minus infinity where there are no more |
     | `object_labels` | [B, C] | Those given, or else the labeller's |
-    | `placed` | [B, C] | The entities that the search put into the best caption |
-    | `named` | [B, C] | The model's own brands that are in the best caption |
-    | `confidences` | [B, C] | 0 for all but those and the brand head's choice |
+    | `names`, `sources` | [B, C] | With `sources` in the batch, the best caption's `TYPE:Name`s |
+    | `confidences` | [B, C] | Of the model's own brands; 0 unless named or the head's choice |
 
     The ratings are those of `Heads.ratings`. A model that writes nothing has scores of 0.
     """
@@ -52,13 +53,18 @@ def generate(
         "captions": captions,
         "scores": beams.scores,
         "object_labels": batch["object_labels"],
-        "placed": tf.reduce_any((beams.names[:, :1] == carriers + 1) & (carriers >= 0), 2),
     }
+    named = tf.zeros_like(carriers[:, :0, 0], tf.bool)
     if classwords := captioning.vocabulary.classwords:
         named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1)
         chances = tf.nn.softmax(captioning.heads.brand_logits(embedding))
         chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:]
-        outputs |= {"named": named, "confidences": tf.where(named | chosen, chances[:, 1:], 0.0)}
+        outputs["confidences"] = tf.where(named | chosen, tf.maximum(chances[:, 1:], 1e-9), 0.0)
+    if "sources" in batch:
+        held = tf.reduce_any((beams.names[:, :1] == carriers + 1) & (carriers >= 0), 2)
+        if not captioning.vocabulary.slots:  # It spells the offers that it takes up.
+            held |= given.spelt(captions[:, 0], tf.where(held, "", entities.names))
+        outputs |= given.held_names(batch, held, captioning.vocabulary.brands, named)
     return outputs
 
 
@@ -110,27 +116,25 @@ def generator(
 
     @functools.cache
     def graph(*names: str) -> Callable[..., Tensors]:
-        def run(*given: tf.Tensor) -> Tensors:
-            return generate(captioning, dict(zip(names, given, strict=True)), search, keep)
+        def run(*tensors: tf.Tensor) -> Tensors:
+            return generate(captioning, dict(zip(names, tensors, strict=True)), search, keep)
 
         with captioning.inferring(), captioning.executing():
             return tf.function(run, autograph=False).get_concrete_function(*map(specs.get, names))
 
     def call(batch: Tensors) -> Tensors:
         encoded = captioning.encode(batch)
-        given = {name: encoded[name] for name in specs if name in encoded}
-        function, images = graph(*given), len(given["object_labels"])
+        inputs = {name: encoded[name] for name in specs if name in encoded}
+        function, images = graph(*inputs), len(inputs["object_labels"])
 
         def run(part: slice) -> Tensors:
-            rows = (one if name == "boosts" else one[part] for name, one in given.items())
+            rows = (one if name == "boosts" else one[part] for name, one in inputs.items())
             with captioning.executing():
                 return function(*map(tf.convert_to_tensor, rows))
 
         first, *others = parts = streams.in_parts(run, images, _FEWEST_IN_A_STREAM)
-        return (
-            {name: tf.concat([one[name] for one in parts], 0) for name in first}
-            if others
-            else first
-        )
+        if not others:
+            return first
+        return {name: tf.concat([one[name] for one in parts], 0) for name in first}
 
     return call

@@ -20,6 +20,7 @@ from tfcap.decoding.constraints import Names
 from tfcap.example import Example
 from tfcap.layers.lookup import LabelTokenizer, look_up
 from tfcap.layers.packing import rounded_up
+from tfcap.models import given
 from tfcap.models.base import Tensors
 from tfcap.text.entity_types import PEOPLE, PERSON
 from tfcap.text.vocabulary import PAD, START, UNKNOWN, Vocabulary
@@ -67,11 +68,10 @@ class LabelEncoder:
     def entities(self, batch: Tensors) -> Entities:
         labels = batch["entity_labels"]
         required = batch.get("required", tf.zeros_like(labels, tf.bool))
-        kinds = tf.strings.regex_replace(labels, r"(?s)^\s*(?:([\pL\pN_]+)\s*:)?.*", r"\1", False)
-        names = tf.strings.strip(tf.strings.regex_replace(labels, r"^\s*[\pL\pN_]+\s*:", ""))
-        types = look_up(tf.strings.upper(kinds, "utf-8"), self._types, 0)
+        kinds, names = given.parse(labels)
+        types = look_up(kinds, self._types, 0)
+        repeat = given.repeats(kinds, names)
         order = tf.range(tf.shape(labels)[1])
-        repeat = tf.reduce_any((names[..., None] == names[:, None]) & (order[:, None] > order), 2)
         real = (names != "") & ~repeat
         real &= required | (_ranks(real) <= MAX_LABELS)
         carriers = tf.where(real, order, -1)
@@ -85,7 +85,10 @@ class LabelEncoder:
         members = people & (found.required | ~insist)
         ranks = _ranks(members)
         count = ranks[:, -1:]
-        links = tf.where(ranks == 1, "", tf.where(ranks == count, " and ", ", "))
+        # "Hopper, Grace and Lovelace, Ada" would read as four people.
+        commas = members & tf.strings.regex_full_match(found.names, "(?s).*,.*")
+        links = tf.where(ranks == count, " and ", ", ")
+        links = tf.where(ranks == 1, "", tf.where(tf.reduce_any(commas, 1, True), "; ", links))
         group = tf.strings.reduce_join(tf.where(members, links + found.names, ""), 1, True)
         first = members & (ranks == 1)
         place = tf.reduce_max(tf.where(first, found.carriers, -1), 1, keepdims=True)

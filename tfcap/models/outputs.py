@@ -6,6 +6,7 @@ import numpy as np
 
 from tfcap.models.captioning import Captioning
 from tfcap.outputs import FoundBrand, Output, Rating
+from tfcap.results import Name
 
 
 def read(
@@ -13,12 +14,10 @@ def read(
 ) -> Output:
     """Returns one image's share of `generation.generate`, with the brands found without it."""
     captions = [caption.decode() for caption in row["captions"]]
-    named, found = [], {one.name: _short(one.confidence) for one in spotted}
-    for index, brand in enumerate(captioning.vocabulary.brands):
-        if row["named"][index]:
-            named.append(brand.name)
-        if row["named"][index] or row["confidences"][index]:
-            found[brand.name] = max(_short(row["confidences"][index]), found.get(brand.name, 0))
+    found = {one.name: _short(one.confidence) for one in spotted}
+    for brand, chance in zip(captioning.vocabulary.brands, row.get("confidences", ()), strict=True):
+        if chance:
+            found[brand.name] = max(_short(chance), found.get(brand.name, 0))
     ratings = {}
     for name, scale in captioning.info.scales.items():
         shares = row.get(f"distribution/{name}")
@@ -30,10 +29,16 @@ def read(
         caption=captions[0],
         beams=tuple(filter(None, captions)),
         score=_short(row["scores"][0]) if captioning.writes else None,
-        named=tuple(named),
         brands=tuple(FoundBrand(*one) for one in sorted(found.items(), key=lambda one: -one[1])),
         ratings=ratings,
     )
+
+
+def names(row: Mapping[str, np.ndarray]) -> list[Name]:
+    """Returns the names that the caption holds."""
+    pairs = zip(row["names"], row["sources"], strict=True)
+    typed = ((label.decode().split(":", 1), source.decode()) for label, source in pairs if label)
+    return [Name(name, kind, source) for (kind, name), source in typed]
 
 
 def _short(value: np.ndarray | float) -> float:

@@ -201,5 +201,5 @@ def _names(row: Row, column: str) -> list[str]:
 
 def _entity(item: object, row: Row) -> Entity:
     if isinstance(item, dict):
-        item = f"{item.get('type') or ''}:{item.get('name') or ''}"
+        item = f"{str(item.get('type') or '').strip().lower()}:{item.get('name') or ''}"
     return row.parse(parse_entity, str(item))

@@ -1,20 +1,28 @@
 """Splits, captions, names and votes, from the text that people write for them."""
 
 import contextlib
+import difflib
+import functools
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable
 
+import regex
+
 from tfcap import limits
 from tfcap.errors import TfcapError, suggest
-from tfcap.example import SPLITS, Entity, Split
+from tfcap.example import ANY_TYPE, SPLITS, Entity, Split
+from tfcap.text.entity_types import KNOWN, TYPED
+
+_log = logging.getLogger(__name__)
 
 _SPLIT_NAMES: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "restval"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev", "development"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_ENTITY = re.compile(r"([^\W\d]\w*):(.+)")
+_BETWEEN_ENTITIES = re.compile(r";(?=\s|$|\w+\s*:)|\n")
 _SECOND_ENTITY = re.compile(r"[,|]\s*[A-Z_]{3,}:")
 # One or a thousand, depending on the country.
 _AMBIGUOUS_NUMBER = re.compile(r"[.,]\d{3}$")
@@ -64,14 +72,41 @@ def parse_split(text: str) -> Split:
 
 def parse_entity(text: str) -> Entity:
     """Parses `TYPE:Name`. The type is put in upper case; the name may hold colons."""
-    parts = _ENTITY.fullmatch(":".join(map(parse_name, text.split(":", 1))))
-    if not parts:
-        raise TfcapError(
-            f"the entity '{text}' needs a type and a name. Write it like PERSON:Grace Hopper."
+    kind, colon, name = text.partition(":")
+    kind, tidy = parse_name(kind), parse_name(name)
+    if not regex.fullmatch(TYPED, kind + colon + name[:1]) or not tidy:
+        own = (
+            f", or as {kind.upper()}:{tidy} if that is its type" if tidy and kind.isalpha() else ""
         )
-    if _SECOND_ENTITY.search(parts[2]):
+        example = f"{ANY_TYPE}:{text.strip()}" if own else "PERSON:Grace Hopper"
+        raise TfcapError(
+            f"the entity '{text}' needs a type and a name. Write it like {example}{own}."
+        )
+    if _SECOND_ENTITY.search(tidy):
         raise TfcapError(f"'{text}' looks like several entities. Put semicolons between them.")
-    return Entity(parts[1].upper(), parts[2])
+    return entity_of(kind, tidy)
+
+
+def parse_entities(text: str) -> list[Entity]:
+    """Parses `TYPE:Name; TYPE:Name`. A semicolon within a word, as in "Steins;Gate", parts none."""
+    parts = _BETWEEN_ENTITIES.split(text)
+    return [parse_entity(part) for part in parts if part.strip() or len(parts) == 1]
+
+
+def entity_of(kind: str, name: str) -> Entity:
+    """Tidies a type and a name that come apart."""
+    entity = Entity(parse_name(kind).upper(), parse_name(name))
+    if not (entity.name and regex.fullmatch(TYPED, f"{entity.type}:name")):
+        raise TfcapError(f"the entity '{entity}' needs a type of one word, and a name.")
+    _warn_of_slip(entity.type)
+    return entity
+
+
+@functools.cache
+def _warn_of_slip(kind: str) -> None:
+    """It is no error, since a type of the user's own, such as BAND, may be near a known one."""
+    if kind not in KNOWN and (near := difflib.get_close_matches(kind, KNOWN, 1, cutoff=0.75)):
+        _log.warning("%s is not a known type of name. Did you mean %s?", kind, near[0])
 
 
 def parse_number(text: str) -> float:

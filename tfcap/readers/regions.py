@@ -1,5 +1,6 @@
 """Region features that a detector has dumped, one NumPy file for each image."""
 
+import io
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
@@ -47,9 +48,12 @@ def find_regions(folder: Path, examples: Iterable[Example]) -> dict[str, Path]:
 def read_regions(path: Path) -> np.ndarray:
     """Returns float32 [regions, D]."""
     try:
-        with path.open("rb") as file:
-            loaded = np.load(file, allow_pickle=False)
-            array = loaded if isinstance(loaded, np.ndarray) else _from_archive(loaded, path)
+        content = path.read_bytes()
+    except OSError as error:
+        raise UnreadableImageError(f"{path} could not be read ({error.strerror})") from None
+    try:
+        loaded = np.load(io.BytesIO(content), allow_pickle=False)
+        array = loaded if isinstance(loaded, np.ndarray) else _from_archive(loaded, path)
     except UnreadableImageError:
         raise
     except Exception as error:  # Damage surfaces as zip, zlib, EOF and value errors alike.

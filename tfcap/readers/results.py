@@ -45,6 +45,7 @@ def _result(row: Row, has_brand: bool) -> Result:
         brands=brands,
         ratings=ratings,
         error=row.text("error") or None,
+        review=[str(reason) for reason in row.items("review")],
     )
 
 

@@ -105,7 +105,7 @@ def _thumbnails(
     # The tries are bounded too, or every row of a file without its photos would be looked for.
     tries = list(dict.fromkeys(wanted))[: 4 * most]
     made = ((row, photos.thumbnail(rows[row].image, _SIZE)) for row in tries)
-    found = itertools.islice(((row, url) for row, url in made if url), most)
+    found = itertools.islice(((row, url) for row, url in made if url), min(most, len(tries)))
     return dict(iter(progress.bar(found, "Thumbnails", "photo", min(most, len(tries)))))
 
 

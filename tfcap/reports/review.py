@@ -20,7 +20,7 @@ class Review:
 
     Attributes:
         failed: The rows with an error.
-        doubtful: Those with an unsure brand, and then those with only a low score.
+        doubtful: Those with reasons of their own, an unsure brand or a low score, in that order.
         low_score: The limit for scores, if they are enough to set one.
     """
 
@@ -41,7 +41,7 @@ def review(results: Sequence[Result]) -> Review:
         if confidence is not None and confidence < SURE_BRAND
     )
     low = sorted((one, row) for row, one in scores.items() if limit is not None and one < limit)
-    doubtful: dict[int, list[str]] = {}
+    doubtful = {row: list(result.review) for row, result in done.items() if result.review}
     for _, row, name in unsure:
         doubtful.setdefault(row, []).append(f"Unsure of {name}")
     for score, row in low:

@@ -65,7 +65,7 @@ def write_rating_page(
             else:
                 missing.append(pair.ours.image)
 
-    chosen = itertools.islice(items(), sample)
+    chosen = itertools.islice(items(), min(sample, len(pairs)))
     shown = list(progress.bar(chosen, "Photos", "photo", min(sample, len(pairs))))
     if not shown:
         raise TfcapError(

@@ -1,5 +1,7 @@
 """The broad types of entity, and the narrower or shorter names that other systems give them."""
 
+from tfcap.example import ANY_TYPE
+
 PERSON = "PERSON"
 # Several people in one slot, as in "Ada and Grace". A model that has it never tells them apart.
 PEOPLE = "PEOPLE"
@@ -17,6 +19,14 @@ _NARROWER = {
 
 # What a model takes a type for, if it has learnt only the broader one.
 BROADER = {narrow: broad for broad, names in _NARROWER.items() for narrow in names.split()}
+KNOWN = (*_NARROWER, "ANIMAL", "WORK", "LAW", ANY_TYPE, PEOPLE, *BROADER)
+
+# For `regex` and RE2. A type of the user's own is in lower case, or in upper case with no space
+# after its colon. That tells it from the first word of "Mission: Impossible" and "CSI: Miami".
+TYPED = (
+    rf"(?s)\s*(?:(?:(?i:{'|'.join(KNOWN)})|\p{{Ll}}[\p{{Ll}}\pM\pN_]*)\s*:"
+    r"|[\p{Lu}\p{Lo}_][\p{Lu}\p{Lo}\pM\pN_]*:\S).*"
+)
 
 
 def plain_word(kind: str) -> str:

@@ -77,7 +77,9 @@ class BrandSpotter:
         if not finder.brands:
             raise TfcapError("There are no brands to look for. Name at least one.")
         spellings = finder.spellings
-        texts = [prompt.format(one) for prompt in _PROMPTS for one in spellings]
+        # SigLIP reads no punctuation, so Disney+ would be Disney to it.
+        spoken = [one.replace("+", " plus ").strip() for one in spellings]
+        texts = [prompt.format(one) for prompt in _PROMPTS for one in spoken]
         # The check's own prompts come along, so that the text tower is loaded at most once.
         embedded = prompts.embed([*texts, *_ANY_BRAND, *PeopleCheck.texts()], weights)
         rows, rest = np.split(embedded.embeddings.astype(np.float32), [len(texts)])
