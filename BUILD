@@ -11,7 +11,7 @@ py_library(
         ":evaluation",
         ":inference",
         ":metrics",
-        ":results",
+        ":schema",
         ":version",
     ],
 )
@@ -27,11 +27,6 @@ py_library(
 )
 
 py_library(
-    name = "backbones",
-    srcs = ["tfcap/backbones.py"],
-)
-
-py_library(
     name = "bin",
     srcs = [
         "tfcap/bin/__init__.py",
@@ -40,9 +35,9 @@ py_library(
         "tfcap/bin/demo.py",
         "tfcap/bin/evaluate.py",
         "tfcap/bin/export.py",
+        "tfcap/bin/flag_files.py",
         "tfcap/bin/label.py",
         "tfcap/bin/names.py",
-        "tfcap/bin/photo_job.py",
         "tfcap/bin/prepare.py",
         "tfcap/bin/report.py",
         "tfcap/bin/score.py",
@@ -51,37 +46,68 @@ py_library(
     ],
     deps = [
         ":api",
-        ":backbones",
+        ":captioning",
+        ":compute",
         ":drawings",
-        ":edits",
         ":errors",
         ":evaluation",
-        ":example",
-        ":files",
+        ":export",
         ":inference",
-        ":journal",
-        ":lazy",
-        ":models",
-        ":pipelines",
+        ":jobs",
+        ":limits",
+        ":photos",
         ":preparation",
-        ":progress",
         ":readers",
         ":records",
-        ":remote",
         ":reports",
-        ":results",
-        ":run_directory",
-        ":runtime",
-        ":streams",
+        ":runs",
+        ":schema",
+        ":storage",
+        ":tables",
         ":training",
-        ":version",
     ],
+)
+
+py_library(
+    name = "captioning",
+    srcs = [
+        "tfcap/captioning/__init__.py",
+        "tfcap/captioning/generation.py",
+        "tfcap/captioning/given.py",
+        "tfcap/captioning/labels.py",
+        "tfcap/captioning/model.py",
+        "tfcap/captioning/outputs.py",
+    ],
+    deps = [
+        ":compute",
+        ":config",
+        ":decoding",
+        ":errors",
+        ":layers",
+        ":models",
+        ":readers",
+        ":runs",
+        ":schema",
+        ":storage",
+        ":text",
+        ":vision",
+    ],
+)
+
+py_library(
+    name = "compute",
+    srcs = [
+        "tfcap/compute/__init__.py",
+        "tfcap/compute/runtime.py",
+        "tfcap/compute/threads.py",
+    ],
+    deps = [":errors"],
 )
 
 py_library(
     name = "config",
     srcs = ["tfcap/config.py"],
-    deps = [":scales"],
+    deps = [":schema"],
 )
 
 py_library(
@@ -106,15 +132,6 @@ py_library(
 )
 
 py_library(
-    name = "edits",
-    srcs = ["tfcap/edits.py"],
-    deps = [
-        ":errors",
-        ":files",
-    ],
-)
-
-py_library(
     name = "errors",
     srcs = ["tfcap/errors.py"],
 )
@@ -130,36 +147,41 @@ py_library(
         "tfcap/evaluation/score.py",
     ],
     deps = [
-        ":backbones",
-        ":edits",
+        ":captioning",
         ":errors",
-        ":example",
-        ":files",
-        ":lazy",
         ":metrics",
         ":models",
-        ":outputs",
+        ":photos",
         ":progress",
         ":readers",
         ":records",
         ":reports",
-        ":run_directory",
-        ":scales",
+        ":runs",
+        ":schema",
+        ":storage",
         ":text",
     ],
 )
 
 py_library(
-    name = "example",
-    srcs = ["tfcap/example.py"],
-)
-
-py_library(
-    name = "files",
-    srcs = ["tfcap/files.py"],
+    name = "export",
+    srcs = [
+        "tfcap/export/__init__.py",
+        "tfcap/export/graph_colours.py",
+        "tfcap/export/graph_decoding.py",
+        "tfcap/export/graph_files.py",
+        "tfcap/export/graph_scans.py",
+        "tfcap/export/replay.py",
+        "tfcap/export/saved_model.py",
+        "tfcap/export/signatures.py",
+    ],
     deps = [
+        ":captioning",
         ":errors",
-        ":remote",
+        ":models",
+        ":photos",
+        ":storage",
+        ":vision",
     ],
 )
 
@@ -168,34 +190,46 @@ py_library(
     srcs = [
         "tfcap/inference/__init__.py",
         "tfcap/inference/captioner.py",
-        "tfcap/inference/export.py",
         "tfcap/inference/hints.py",
+        "tfcap/inference/labelling.py",
         "tfcap/inference/loading.py",
-        "tfcap/inference/replay.py",
-        "tfcap/inference/signatures.py",
         "tfcap/inference/spotting.py",
     ],
     deps = [
-        ":backbones",
+        ":captioning",
+        ":compute",
         ":config",
         ":errors",
-        ":example",
-        ":files",
         ":models",
-        ":outputs",
+        ":photos",
         ":readers",
-        ":results",
-        ":run_directory",
-        ":runtime",
+        ":records",
+        ":runs",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
         ":vision",
     ],
 )
 
 py_library(
-    name = "journal",
-    srcs = ["tfcap/journal.py"],
-    deps = [":files"],
+    name = "jobs",
+    srcs = [
+        "tfcap/jobs/__init__.py",
+        "tfcap/jobs/beam.py",
+        "tfcap/jobs/photo_job.py",
+    ],
+    deps = [
+        ":bin",
+        ":compute",
+        ":errors",
+        ":photos",
+        ":progress",
+        ":storage",
+        ":tables",
+        ":version",
+    ],
 )
 
 py_library(
@@ -219,34 +253,19 @@ py_library(
         "tfcap/layers/words.py",
     ],
     deps = [
+        ":compute",
         ":config",
         ":errors",
-        ":files",
-        ":runtime",
-        ":scales",
+        ":schema",
+        ":storage",
         ":text",
     ],
-)
-
-py_library(
-    name = "lazy",
-    srcs = ["tfcap/lazy.py"],
-    deps = [":files"],
 )
 
 py_library(
     name = "limits",
     srcs = ["tfcap/limits.py"],
     deps = [":errors"],
-)
-
-py_library(
-    name = "losses",
-    srcs = ["tfcap/losses.py"],
-    deps = [
-        ":layers",
-        ":text",
-    ],
 )
 
 py_library(
@@ -277,13 +296,10 @@ py_library(
     ],
     deps = [
         ":errors",
-        ":example",
-        ":files",
-        ":lazy",
         ":limits",
-        ":outputs",
         ":progress",
-        ":scales",
+        ":schema",
+        ":storage",
         ":text",
         ":version",
     ],
@@ -293,61 +309,43 @@ py_library(
     name = "models",
     srcs = [
         "tfcap/models/__init__.py",
-        "tfcap/models/arrays.py",
         "tfcap/models/base.py",
-        "tfcap/models/captioning.py",
-        "tfcap/models/generation.py",
-        "tfcap/models/given.py",
-        "tfcap/models/inputs.py",
-        "tfcap/models/labels.py",
         "tfcap/models/multi_encoder.py",
-        "tfcap/models/outputs.py",
         "tfcap/models/show_and_tell.py",
         "tfcap/models/top_down.py",
     ],
     deps = [
-        ":backbones",
         ":config",
-        ":decoding",
-        ":errors",
-        ":example",
-        ":files",
         ":layers",
-        ":npz",
-        ":outputs",
-        ":readers",
-        ":records",
-        ":results",
-        ":run_directory",
-        ":runtime",
-        ":streams",
+        ":schema",
         ":text",
-        ":vision",
     ],
 )
 
 py_library(
-    name = "npz",
-    srcs = ["tfcap/npz.py"],
-    deps = [
-        ":errors",
-        ":files",
+    name = "photos",
+    srcs = [
+        "tfcap/photos/__init__.py",
+        "tfcap/photos/colours.py",
+        "tfcap/photos/embedded.py",
+        "tfcap/photos/folders.py",
+        "tfcap/photos/gaps.py",
+        "tfcap/photos/given_images.py",
+        "tfcap/photos/ids.py",
+        "tfcap/photos/iim.py",
+        "tfcap/photos/image_formats.py",
+        "tfcap/photos/images.py",
+        "tfcap/photos/jpeg_scans.py",
+        "tfcap/photos/matching.py",
+        "tfcap/photos/metadata.py",
+        "tfcap/photos/sidecars.py",
+        "tfcap/photos/xmp.py",
     ],
-)
-
-py_library(
-    name = "outputs",
-    srcs = ["tfcap/outputs.py"],
-)
-
-py_library(
-    name = "pipelines",
-    srcs = ["tfcap/pipelines.py"],
     deps = [
         ":errors",
-        ":files",
-        ":runtime",
-        ":streams",
+        ":schema",
+        ":storage",
+        ":tables",
     ],
 )
 
@@ -356,8 +354,6 @@ py_library(
     srcs = [
         "tfcap/preparation/__init__.py",
         "tfcap/preparation/alt_texts.py",
-        "tfcap/preparation/feature_cache.py",
-        "tfcap/preparation/label.py",
         "tfcap/preparation/names.py",
         "tfcap/preparation/plan.py",
         "tfcap/preparation/prepare.py",
@@ -368,19 +364,18 @@ py_library(
         "tfcap/preparation/twins.py",
     ],
     deps = [
-        ":backbones",
+        ":captioning",
+        ":compute",
         ":errors",
-        ":example",
-        ":files",
-        ":lazy",
-        ":models",
-        ":pipelines",
+        ":jobs",
+        ":photos",
         ":progress",
         ":readers",
         ":records",
-        ":run_directory",
-        ":runtime",
-        ":streams",
+        ":runs",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
         ":vision",
     ],
@@ -400,56 +395,29 @@ py_library(
         "tfcap/readers/brands.py",
         "tfcap/readers/cloud_vision.py",
         "tfcap/readers/coco.py",
-        "tfcap/readers/colours.py",
         "tfcap/readers/columns.py",
         "tfcap/readers/conceptual_captions.py",
         "tfcap/readers/configs.py",
-        "tfcap/readers/delimited.py",
-        "tfcap/readers/embedded.py",
-        "tfcap/readers/fields.py",
-        "tfcap/readers/flag_files.py",
         "tfcap/readers/flickr8k.py",
-        "tfcap/readers/folders.py",
-        "tfcap/readers/formulas.py",
-        "tfcap/readers/given_images.py",
         "tfcap/readers/headerless.py",
-        "tfcap/readers/headers.py",
-        "tfcap/readers/ids.py",
-        "tfcap/readers/iim.py",
-        "tfcap/readers/image_formats.py",
-        "tfcap/readers/images.py",
-        "tfcap/readers/index.py",
-        "tfcap/readers/jpeg_scans.py",
         "tfcap/readers/judgements.py",
         "tfcap/readers/karpathy.py",
         "tfcap/readers/knowledge_graph.py",
         "tfcap/readers/labels.py",
-        "tfcap/readers/lists.py",
-        "tfcap/readers/losses.py",
-        "tfcap/readers/matching.py",
-        "tfcap/readers/metadata.py",
         "tfcap/readers/predictions.py",
         "tfcap/readers/regions.py",
         "tfcap/readers/results.py",
-        "tfcap/readers/rows.py",
-        "tfcap/readers/sidecars.py",
         "tfcap/readers/synonyms.py",
-        "tfcap/readers/tables.py",
-        "tfcap/readers/text.py",
-        "tfcap/readers/workbooks.py",
-        "tfcap/readers/xmp.py",
     ],
     data = glob(["tfcap/presets/*.toml"]),
     deps = [
-        ":backbones",
         ":config",
         ":errors",
-        ":example",
-        ":files",
-        ":lazy",
         ":limits",
-        ":outputs",
-        ":results",
+        ":photos",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
     ],
 )
@@ -458,24 +426,20 @@ py_library(
     name = "records",
     srcs = [
         "tfcap/records/__init__.py",
+        "tfcap/records/batches.py",
         "tfcap/records/codec.py",
         "tfcap/records/dataset.py",
+        "tfcap/records/feature_cache.py",
         "tfcap/records/manifest.py",
     ],
     deps = [
-        ":backbones",
+        ":captioning",
         ":errors",
-        ":example",
-        ":files",
-    ],
-)
-
-py_library(
-    name = "remote",
-    srcs = ["tfcap/remote.py"],
-    deps = [
-        ":errors",
-        ":runtime",
+        ":models",
+        ":photos",
+        ":schema",
+        ":storage",
+        ":vision",
     ],
 )
 
@@ -494,57 +458,89 @@ py_library(
         "tfcap/reports/report.py",
         "tfcap/reports/review.py",
         "tfcap/reports/side_by_side.py",
-        "tfcap/reports/tables.py",
     ],
     data = glob(["tfcap/reports/templates/*"]),
     deps = [
-        ":edits",
         ":errors",
-        ":example",
-        ":files",
-        ":limits",
         ":metrics",
+        ":photos",
         ":progress",
         ":readers",
-        ":results",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
         ":version",
     ],
 )
 
 py_library(
-    name = "results",
-    srcs = ["tfcap/results.py"],
-    deps = [":outputs"],
-)
-
-py_library(
-    name = "run_directory",
-    srcs = ["tfcap/run_directory.py"],
-    data = glob(["tfcap/starter/*"]),
+    name = "runs",
+    srcs = [
+        "tfcap/runs/__init__.py",
+        "tfcap/runs/archives.py",
+        "tfcap/runs/directory.py",
+    ],
     deps = [
-        ":backbones",
         ":errors",
-        ":files",
-        ":scales",
+        ":schema",
+        ":storage",
     ],
 )
 
 py_library(
-    name = "runtime",
-    srcs = ["tfcap/runtime.py"],
+    name = "schema",
+    srcs = [
+        "tfcap/schema/__init__.py",
+        "tfcap/schema/backbones.py",
+        "tfcap/schema/example.py",
+        "tfcap/schema/outputs.py",
+        "tfcap/schema/results.py",
+        "tfcap/schema/scales.py",
+    ],
     deps = [":errors"],
 )
 
 py_library(
-    name = "scales",
-    srcs = ["tfcap/scales.py"],
-    deps = [":errors"],
+    name = "storage",
+    srcs = [
+        "tfcap/storage/__init__.py",
+        "tfcap/storage/edits.py",
+        "tfcap/storage/files.py",
+        "tfcap/storage/index.py",
+        "tfcap/storage/journal.py",
+        "tfcap/storage/lazy.py",
+        "tfcap/storage/npz.py",
+        "tfcap/storage/remote.py",
+    ],
+    deps = [
+        ":compute",
+        ":errors",
+    ],
 )
 
 py_library(
-    name = "streams",
-    srcs = ["tfcap/streams.py"],
+    name = "tables",
+    srcs = [
+        "tfcap/tables/__init__.py",
+        "tfcap/tables/delimited.py",
+        "tfcap/tables/fields.py",
+        "tfcap/tables/formulas.py",
+        "tfcap/tables/headers.py",
+        "tfcap/tables/lists.py",
+        "tfcap/tables/reading.py",
+        "tfcap/tables/rows.py",
+        "tfcap/tables/text.py",
+        "tfcap/tables/workbooks.py",
+        "tfcap/tables/writing.py",
+    ],
+    deps = [
+        ":errors",
+        ":limits",
+        ":schema",
+        ":storage",
+        ":text",
+    ],
 )
 
 py_library(
@@ -572,9 +568,9 @@ py_library(
     data = glob(["tfcap/text/*.txt"]),
     deps = [
         ":errors",
-        ":example",
-        ":files",
         ":progress",
+        ":schema",
+        ":storage",
     ],
 )
 
@@ -588,6 +584,7 @@ py_library(
         "tfcap/training/cluster.py",
         "tfcap/training/cross_validation.py",
         "tfcap/training/data.py",
+        "tfcap/training/losses.py",
         "tfcap/training/objective.py",
         "tfcap/training/optimization.py",
         "tfcap/training/self_critical.py",
@@ -599,22 +596,20 @@ py_library(
         "tfcap/training/validation.py",
     ],
     deps = [
-        ":backbones",
+        ":captioning",
+        ":compute",
         ":config",
         ":errors",
         ":evaluation",
-        ":example",
-        ":files",
-        ":losses",
+        ":layers",
         ":metrics",
         ":models",
-        ":npz",
         ":progress",
         ":readers",
         ":records",
-        ":run_directory",
-        ":runtime",
-        ":scales",
+        ":runs",
+        ":schema",
+        ":storage",
         ":text",
         ":version",
         ":vision",
@@ -635,10 +630,6 @@ py_library(
         "tfcap/vision/brand_examples.py",
         "tfcap/vision/brand_spotter.py",
         "tfcap/vision/checkpoint.py",
-        "tfcap/vision/graph_colours.py",
-        "tfcap/vision/graph_decoding.py",
-        "tfcap/vision/graph_files.py",
-        "tfcap/vision/graph_scans.py",
         "tfcap/vision/inception.py",
         "tfcap/vision/labeller.py",
         "tfcap/vision/model_files.py",
@@ -656,17 +647,14 @@ py_library(
     ],
     data = glob(["tfcap/vision/*.txt"]),
     deps = [
-        ":backbones",
+        ":compute",
         ":errors",
-        ":example",
-        ":files",
         ":layers",
-        ":npz",
-        ":outputs",
+        ":photos",
         ":progress",
-        ":readers",
-        ":runtime",
-        ":streams",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
     ],
 )
@@ -687,17 +675,16 @@ py_library(
     ],
     deps = [
         ":api",
-        ":backbones",
         ":bin",
+        ":captioning",
+        ":compute",
         ":errors",
-        ":example",
-        ":files",
-        ":models",
+        ":photos",
         ":readers",
         ":records",
-        ":run_directory",
-        ":runtime",
-        ":streams",
+        ":runs",
+        ":schema",
+        ":storage",
         ":text",
         ":training",
         ":vision",
@@ -709,13 +696,32 @@ py_library(
     srcs = [
         "tests/__init__.py",
         "tests/bazel_main.py",
+        "tests/bin/__init__.py",
+        "tests/captioning/__init__.py",
+        "tests/compute/__init__.py",
         "tests/conftest.py",
+        "tests/decoding/__init__.py",
+        "tests/export/__init__.py",
         "tests/fault_support.py",
         "tests/image_support.py",
+        "tests/inference/__init__.py",
+        "tests/jobs/__init__.py",
+        "tests/metrics/__init__.py",
+        "tests/models/__init__.py",
+        "tests/photos/__init__.py",
+        "tests/preparation/__init__.py",
+        "tests/readers/__init__.py",
         "tests/report_support.py",
+        "tests/reports/__init__.py",
         "tests/siglip_support.py",
         "tests/spacy_support.py",
+        "tests/storage/__init__.py",
         "tests/support.py",
+        "tests/tables/__init__.py",
+        "tests/text/__init__.py",
+        "tests/tools/__init__.py",
+        "tests/training/__init__.py",
+        "tests/vision/__init__.py",
     ],
     data = glob([
         "tests/fixtures/**",
@@ -727,149 +733,15 @@ py_library(
     deps = [
         ":api",
         ":cli",
+        ":compute",
         ":drawings",
-        ":example",
-        ":files",
-        ":outputs",
         ":preparation",
         ":readers",
-        ":reports",
-        ":results",
-        ":runtime",
+        ":schema",
+        ":storage",
+        ":tables",
         ":text",
         ":training",
-    ],
-)
-
-py_test(
-    name = "test_annotations",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_annotations.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_annotations.py"],
-    deps = [
-        ":errors",
-        ":example",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_backbones",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_backbones.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_backbones.py"],
-    deps = [
-        ":errors",
-        ":runtime",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_beam_search",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_beam_search.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_beam_search.py"],
-    deps = [
-        ":config",
-        ":decoding",
-        ":test_support",
-        ":text",
-    ],
-)
-
-py_test(
-    name = "test_brand_spotter",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_brand_spotter.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_brand_spotter.py"],
-    deps = [
-        ":errors",
-        ":test_support",
-        ":text",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_brand_training",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_brand_training.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_brand_training.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":evaluation",
-        ":example",
-        ":inference",
-        ":models",
-        ":preparation",
-        ":readers",
-        ":records",
-        ":results",
-        ":run_directory",
-        ":test_support",
-        ":text",
-        ":training",
-    ],
-)
-
-py_test(
-    name = "test_brands",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_brands.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_brands.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":readers",
-        ":test_support",
-        ":text",
-    ],
-)
-
-py_test(
-    name = "test_chunks",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_chunks.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_chunks.py"],
-    deps = [
-        ":evaluation",
-        ":example",
-        ":files",
-        ":metrics",
-        ":outputs",
-        ":test_support",
     ],
 )
 
@@ -878,10 +750,10 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_commands.py",
+        "tests/bin/test_commands.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_commands.py"],
+    args = ["tests/bin/test_commands.py"],
     deps = [
         ":api",
         ":cli",
@@ -890,153 +762,22 @@ py_test(
 )
 
 py_test(
-    name = "test_config",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_config.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_config.py"],
-    deps = [
-        ":config",
-        ":errors",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_coverage",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_coverage.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_coverage.py"],
-    deps = [
-        ":evaluation",
-        ":example",
-        ":metrics",
-        ":outputs",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_divergence",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_divergence.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_divergence.py"],
-    deps = [
-        ":errors",
-        ":readers",
-        ":run_directory",
-        ":test_support",
-        ":training",
-    ],
-)
-
-py_test(
-    name = "test_edits",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_edits.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_edits.py"],
-    deps = [
-        ":edits",
-        ":errors",
-        ":evaluation",
-        ":files",
-        ":reports",
-        ":run_directory",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_faults",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_faults.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_faults.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":files",
-        ":inference",
-        ":layers",
-        ":models",
-        ":run_directory",
-        ":test_support",
-        ":text",
-        ":training",
-    ],
-)
-
-py_test(
     name = "test_flag_ranges",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_flag_ranges.py",
+        "tests/bin/test_flag_ranges.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_flag_ranges.py"],
+    args = ["tests/bin/test_flag_ranges.py"],
     deps = [
         ":api",
         ":evaluation",
         ":preparation",
         ":readers",
         ":reports",
-        ":run_directory",
+        ":runs",
         ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_folders",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_folders.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_folders.py"],
-    deps = [
-        ":errors",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_given_names",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_given_names.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_given_names.py"],
-    deps = [
-        ":errors",
-        ":example",
-        ":inference",
-        ":models",
-        ":test_support",
-        ":text",
     ],
 )
 
@@ -1052,65 +793,12 @@ py_test(
     ]),
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_guides.py",
+        "tests/bin/test_guides.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_guides.py"],
+    args = ["tests/bin/test_guides.py"],
     deps = [
         ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_image_limits",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_image_limits.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_image_limits.py"],
-    deps = [
-        ":readers",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_images",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_images.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_images.py"],
-    deps = [
-        ":readers",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_inference",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_inference.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_inference.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":evaluation",
-        ":preparation",
-        ":readers",
-        ":records",
-        ":run_directory",
         ":test_support",
     ],
 )
@@ -1120,27 +808,12 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_installation.py",
+        "tests/bin/test_installation.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_installation.py"],
+    args = ["tests/bin/test_installation.py"],
     deps = [
-        ":runtime",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_java_metrics",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_java_metrics.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_java_metrics.py"],
-    deps = [
-        ":metrics",
+        ":compute",
         ":test_support",
     ],
 )
@@ -1150,12 +823,13 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_label_command.py",
+        "tests/bin/test_label_command.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_label_command.py"],
+    args = ["tests/bin/test_label_command.py"],
     deps = [
         ":errors",
+        ":inference",
         ":preparation",
         ":readers",
         ":test_support",
@@ -1164,139 +838,21 @@ py_test(
 )
 
 py_test(
-    name = "test_labeller",
+    name = "test_names_command",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_labeller.py",
+        "tests/bin/test_names_command.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_labeller.py"],
+    args = ["tests/bin/test_names_command.py"],
     deps = [
-        ":errors",
-        ":streams",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_labels",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_labels.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_labels.py"],
-    deps = [
-        ":errors",
-        ":example",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_limits",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_limits.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_limits.py"],
-    deps = [
-        ":errors",
-        ":limits",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_losses",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_losses.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_losses.py"],
-    deps = [
-        ":losses",
-        ":test_support",
-        ":text",
-    ],
-)
-
-py_test(
-    name = "test_metadata",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_metadata.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_metadata.py"],
-    deps = [
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_metrics",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_metrics.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_metrics.py"],
-    deps = [
-        ":errors",
-        ":metrics",
-        ":test_support",
-        ":version",
-    ],
-)
-
-py_test(
-    name = "test_model_files",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_model_files.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_model_files.py"],
-    deps = [
-        ":backbones",
         ":errors",
         ":preparation",
         ":readers",
-        ":run_directory",
+        ":reports",
+        ":schema",
         ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_models",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_models.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_models.py"],
-    deps = [
-        ":config",
-        ":layers",
-        ":models",
-        ":test_support",
-        ":text",
     ],
 )
 
@@ -1305,22 +861,21 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_named_captions.py",
+        "tests/captioning/test_named_captions.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_named_captions.py"],
+    args = ["tests/captioning/test_named_captions.py"],
     deps = [
         ":api",
+        ":captioning",
         ":config",
         ":errors",
         ":evaluation",
-        ":example",
-        ":inference",
-        ":models",
+        ":export",
         ":preparation",
         ":readers",
-        ":results",
-        ":run_directory",
+        ":runs",
+        ":schema",
         ":test_support",
         ":training",
     ],
@@ -1331,50 +886,118 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_names.py",
+        "tests/captioning/test_names.py",
+        "tests/text/test_names.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_names.py"],
+    args = [
+        "tests/captioning/test_names.py",
+        "tests/text/test_names.py",
+    ],
     deps = [
+        ":captioning",
         ":errors",
-        ":example",
+        ":inference",
+        ":schema",
         ":test_support",
         ":text",
     ],
 )
 
 py_test(
-    name = "test_names_command",
+    name = "test_starter",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_names_command.py",
+        "tests/captioning/test_starter.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_names_command.py"],
+    args = ["tests/captioning/test_starter.py"],
     deps = [
+        ":api",
+        ":captioning",
         ":errors",
-        ":example",
+        ":export",
+        ":inference",
+        ":layers",
         ":preparation",
         ":readers",
-        ":reports",
+        ":runs",
+        ":schema",
+        ":test_support",
+        ":text",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_threads",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/compute/test_threads.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/compute/test_threads.py"],
+    deps = [
+        ":compute",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_people",
+    name = "test_beam_search",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_people.py",
+        "tests/decoding/test_beam_search.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_people.py"],
+    args = ["tests/decoding/test_beam_search.py"],
     deps = [
+        ":config",
+        ":decoding",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_serving",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/export/test_serving.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/export/test_serving.py"],
+    deps = [
+        ":api",
+        ":captioning",
         ":errors",
-        ":example",
-        ":metrics",
+        ":export",
+        ":runs",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_inference",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/inference/test_inference.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/inference/test_inference.py"],
+    deps = [
+        ":api",
+        ":errors",
+        ":evaluation",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":runs",
         ":test_support",
     ],
 )
@@ -1384,93 +1007,100 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_photo_job.py",
+        "tests/jobs/test_photo_job.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_photo_job.py"],
+    args = ["tests/jobs/test_photo_job.py"],
     deps = [
-        ":bin",
         ":errors",
-        ":journal",
-        ":readers",
+        ":jobs",
+        ":storage",
+        ":tables",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_predictions",
+    name = "test_chunks",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_predictions.py",
+        "tests/metrics/test_chunks.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_predictions.py"],
+    args = ["tests/metrics/test_chunks.py"],
     deps = [
-        ":errors",
-        ":example",
-        ":readers",
+        ":evaluation",
+        ":metrics",
+        ":schema",
+        ":storage",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_prepare",
+    name = "test_coverage",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_prepare.py",
+        "tests/metrics/test_coverage.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_prepare.py"],
+    args = ["tests/metrics/test_coverage.py"],
     deps = [
-        ":errors",
-        ":example",
-        ":preparation",
-        ":readers",
-        ":records",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_prepare_memory",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_prepare_memory.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_prepare_memory.py"],
-    deps = [
-        ":errors",
-        ":lazy",
-        ":preparation",
-        ":readers",
+        ":evaluation",
+        ":metrics",
+        ":schema",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_prepare_sources",
+    name = "test_java_metrics",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_prepare_sources.py",
+        "tests/metrics/test_java_metrics.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_prepare_sources.py"],
+    args = ["tests/metrics/test_java_metrics.py"],
     deps = [
-        ":api",
-        ":errors",
-        ":example",
-        ":preparation",
-        ":readers",
-        ":records",
+        ":metrics",
         ":test_support",
-        ":training",
-        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_metrics",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/metrics/test_metrics.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/metrics/test_metrics.py"],
+    deps = [
+        ":errors",
+        ":metrics",
+        ":test_support",
+        ":version",
+    ],
+)
+
+py_test(
+    name = "test_people",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/metrics/test_people.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/metrics/test_people.py"],
+    deps = [
+        ":errors",
+        ":metrics",
+        ":schema",
+        ":test_support",
     ],
 )
 
@@ -1479,68 +1109,14 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_ratings.py",
+        "tests/metrics/test_ratings.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_ratings.py"],
+    args = ["tests/metrics/test_ratings.py"],
     deps = [
         ":layers",
         ":metrics",
-        ":outputs",
-        ":scales",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_report",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_report.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_report.py"],
-    deps = [
-        ":errors",
-        ":outputs",
-        ":readers",
-        ":reports",
-        ":results",
-        ":test_support",
-        ":text",
-    ],
-)
-
-py_test(
-    name = "test_report_browser",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_report_browser.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_report_browser.py"],
-    deps = [
-        ":reports",
-        ":results",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_result_tables",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_result_tables.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_result_tables.py"],
-    deps = [
-        ":errors",
-        ":readers",
-        ":reports",
+        ":schema",
         ":test_support",
     ],
 )
@@ -1550,112 +1126,13 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_reward.py",
+        "tests/metrics/test_reward.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_reward.py"],
+    args = ["tests/metrics/test_reward.py"],
     deps = [
         ":errors",
         ":metrics",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_round_trips",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_round_trips.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_round_trips.py"],
-    deps = [
-        ":api",
-        ":example",
-        ":metrics",
-        ":outputs",
-        ":readers",
-        ":reports",
-        ":results",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_saved_forms",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_saved_forms.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_saved_forms.py"],
-    deps = [
-        ":errors",
-        ":readers",
-        ":test_support",
-        ":text",
-    ],
-)
-
-py_test(
-    name = "test_scale",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_scale.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_scale.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":evaluation",
-        ":files",
-        ":lazy",
-        ":pipelines",
-        ":preparation",
-        ":readers",
-        ":records",
-        ":run_directory",
-        ":test_support",
-        ":training",
-    ],
-)
-
-py_test(
-    name = "test_serving",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_serving.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_serving.py"],
-    deps = [
-        ":api",
-        ":errors",
-        ":inference",
-        ":models",
-        ":run_directory",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_side_by_side",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_side_by_side.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_side_by_side.py"],
-    deps = [
-        ":errors",
-        ":reports",
-        ":results",
         ":test_support",
     ],
 )
@@ -1665,10 +1142,10 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_significance.py",
+        "tests/metrics/test_significance.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_significance.py"],
+    args = ["tests/metrics/test_significance.py"],
     deps = [
         ":metrics",
         ":test_support",
@@ -1680,39 +1157,356 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_spo.py",
+        "tests/metrics/test_spo.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_spo.py"],
+    args = ["tests/metrics/test_spo.py"],
     deps = [
         ":errors",
-        ":example",
         ":metrics",
+        ":readers",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_models",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/models/test_models.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/models/test_models.py"],
+    deps = [
+        ":captioning",
+        ":config",
+        ":layers",
+        ":models",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_folders",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/photos/test_folders.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/photos/test_folders.py"],
+    deps = [
+        ":errors",
+        ":photos",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_image_limits",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/photos/test_image_limits.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/photos/test_image_limits.py"],
+    deps = [
+        ":photos",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_images",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/photos/test_images.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/photos/test_images.py"],
+    deps = [
+        ":export",
+        ":photos",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_metadata",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/photos/test_metadata.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/photos/test_metadata.py"],
+    deps = [
+        ":photos",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_prepare",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/preparation/test_prepare.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/preparation/test_prepare.py"],
+    deps = [
+        ":errors",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":schema",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_prepare_memory",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/preparation/test_prepare_memory.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/preparation/test_prepare_memory.py"],
+    deps = [
+        ":errors",
+        ":preparation",
+        ":readers",
+        ":storage",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_prepare_sources",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/preparation/test_prepare_sources.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/preparation/test_prepare_sources.py"],
+    deps = [
+        ":api",
+        ":errors",
+        ":photos",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":schema",
+        ":test_support",
+        ":training",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_annotations",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/readers/test_annotations.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/readers/test_annotations.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_config",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/readers/test_config.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/readers/test_config.py"],
+    deps = [
+        ":config",
+        ":errors",
         ":readers",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_starter",
+    name = "test_labels",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_starter.py",
+        "tests/readers/test_labels.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_starter.py"],
+    args = ["tests/readers/test_labels.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_limits",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/readers/test_limits.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/readers/test_limits.py"],
+    deps = [
+        ":errors",
+        ":limits",
+        ":readers",
+        ":tables",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_predictions",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/readers/test_predictions.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/readers/test_predictions.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_saved_forms",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/readers/test_saved_forms.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/readers/test_saved_forms.py"],
+    deps = [
+        ":bin",
+        ":errors",
+        ":readers",
+        ":tables",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_report",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/reports/test_report.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/reports/test_report.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":reports",
+        ":schema",
+        ":test_support",
+        ":text",
+    ],
+)
+
+py_test(
+    name = "test_report_browser",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/reports/test_report_browser.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/reports/test_report_browser.py"],
+    deps = [
+        ":reports",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_side_by_side",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/reports/test_side_by_side.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/reports/test_side_by_side.py"],
+    deps = [
+        ":errors",
+        ":reports",
+        ":schema",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_edits",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/storage/test_edits.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/storage/test_edits.py"],
+    deps = [
+        ":errors",
+        ":evaluation",
+        ":runs",
+        ":storage",
+        ":tables",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_faults",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/storage/test_faults.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/storage/test_faults.py"],
     deps = [
         ":api",
+        ":captioning",
         ":errors",
-        ":example",
-        ":inference",
+        ":export",
         ":layers",
-        ":models",
-        ":preparation",
-        ":readers",
-        ":results",
-        ":run_directory",
+        ":runs",
+        ":storage",
         ":test_support",
         ":text",
         ":training",
@@ -1720,16 +1514,57 @@ py_test(
 )
 
 py_test(
-    name = "test_streams",
+    name = "test_unreadable",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_streams.py",
+        "tests/storage/test_unreadable.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_streams.py"],
+    args = ["tests/storage/test_unreadable.py"],
     deps = [
-        ":streams",
+        ":errors",
+        ":runs",
+        ":storage",
+        ":test_support",
+        ":training",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_result_tables",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/tables/test_result_tables.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/tables/test_result_tables.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":tables",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_round_trips",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/tables/test_round_trips.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/tables/test_round_trips.py"],
+    deps = [
+        ":api",
+        ":metrics",
+        ":readers",
+        ":reports",
+        ":schema",
+        ":tables",
         ":test_support",
     ],
 )
@@ -1739,73 +1574,33 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_tables.py",
+        "tests/tables/test_tables.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_tables.py"],
+    args = ["tests/tables/test_tables.py"],
     deps = [
         ":errors",
-        ":readers",
+        ":tables",
         ":test_support",
     ],
 )
 
 py_test(
-    name = "test_text_tower",
+    name = "test_brands",
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_text_tower.py",
+        "tests/text/test_brands.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_text_tower.py"],
-    deps = [
-        ":errors",
-        ":test_support",
-        ":vision",
-    ],
-)
-
-py_test(
-    name = "test_tools",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_tools.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_tools.py"],
-    deps = [
-        ":benchmarks",
-        ":errors",
-        ":readers",
-        ":test_support",
-    ],
-)
-
-py_test(
-    name = "test_train",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_train.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_train.py"],
+    args = ["tests/text/test_brands.py"],
     deps = [
         ":api",
-        ":config",
         ":errors",
-        ":evaluation",
-        ":example",
-        ":files",
-        ":models",
-        ":preparation",
         ":readers",
-        ":records",
-        ":run_directory",
+        ":tables",
         ":test_support",
-        ":training",
+        ":text",
     ],
 )
 
@@ -1814,10 +1609,10 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_treebank.py",
+        "tests/text/test_treebank.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_treebank.py"],
+    args = ["tests/text/test_treebank.py"],
     deps = [
         ":test_support",
         ":text",
@@ -1829,35 +1624,16 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_triples.py",
+        "tests/text/test_triples.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_triples.py"],
+    args = ["tests/text/test_triples.py"],
     deps = [
         ":errors",
-        ":example",
         ":readers",
+        ":schema",
         ":test_support",
         ":text",
-    ],
-)
-
-py_test(
-    name = "test_unreadable",
-    size = "medium",
-    srcs = [
-        "tests/bazel_main.py",
-        "tests/test_unreadable.py",
-    ],
-    main = "tests/bazel_main.py",
-    args = ["tests/test_unreadable.py"],
-    deps = [
-        ":errors",
-        ":files",
-        ":models",
-        ":test_support",
-        ":training",
-        ":vision",
     ],
 )
 
@@ -1866,16 +1642,230 @@ py_test(
     size = "medium",
     srcs = [
         "tests/bazel_main.py",
-        "tests/test_vocabulary.py",
+        "tests/text/test_vocabulary.py",
     ],
     main = "tests/bazel_main.py",
-    args = ["tests/test_vocabulary.py"],
+    args = ["tests/text/test_vocabulary.py"],
     deps = [
         ":decoding",
-        ":example",
         ":layers",
+        ":schema",
         ":test_support",
         ":text",
+    ],
+)
+
+py_test(
+    name = "test_tools",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/tools/test_tools.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/tools/test_tools.py"],
+    deps = [
+        ":benchmarks",
+        ":errors",
+        ":readers",
+        ":test_support",
+    ],
+)
+
+py_test(
+    name = "test_brand_training",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/training/test_brand_training.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/training/test_brand_training.py"],
+    deps = [
+        ":api",
+        ":captioning",
+        ":errors",
+        ":evaluation",
+        ":export",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":runs",
+        ":schema",
+        ":test_support",
+        ":text",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_divergence",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/training/test_divergence.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/training/test_divergence.py"],
+    deps = [
+        ":errors",
+        ":readers",
+        ":runs",
+        ":test_support",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_losses",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/training/test_losses.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/training/test_losses.py"],
+    deps = [
+        ":test_support",
+        ":text",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_scale",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/training/test_scale.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/training/test_scale.py"],
+    deps = [
+        ":api",
+        ":errors",
+        ":evaluation",
+        ":jobs",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":runs",
+        ":storage",
+        ":test_support",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_train",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/training/test_train.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/training/test_train.py"],
+    deps = [
+        ":api",
+        ":captioning",
+        ":config",
+        ":errors",
+        ":evaluation",
+        ":preparation",
+        ":readers",
+        ":records",
+        ":runs",
+        ":schema",
+        ":storage",
+        ":test_support",
+        ":training",
+    ],
+)
+
+py_test(
+    name = "test_backbones",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/vision/test_backbones.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/vision/test_backbones.py"],
+    deps = [
+        ":compute",
+        ":errors",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_brand_spotter",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/vision/test_brand_spotter.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/vision/test_brand_spotter.py"],
+    deps = [
+        ":errors",
+        ":test_support",
+        ":text",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_labeller",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/vision/test_labeller.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/vision/test_labeller.py"],
+    deps = [
+        ":compute",
+        ":errors",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_model_files",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/vision/test_model_files.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/vision/test_model_files.py"],
+    deps = [
+        ":errors",
+        ":preparation",
+        ":readers",
+        ":runs",
+        ":schema",
+        ":test_support",
+        ":vision",
+    ],
+)
+
+py_test(
+    name = "test_text_tower",
+    size = "medium",
+    srcs = [
+        "tests/bazel_main.py",
+        "tests/vision/test_text_tower.py",
+    ],
+    main = "tests/bazel_main.py",
+    args = ["tests/vision/test_text_tower.py"],
+    deps = [
+        ":errors",
+        ":test_support",
+        ":vision",
     ],
 )
 
@@ -1993,8 +1983,9 @@ py_binary(
     deps = [
         ":api",
         ":bin",
+        ":photos",
         ":readers",
-        ":run_directory",
+        ":runs",
     ],
 )
 
@@ -2004,9 +1995,9 @@ py_binary(
     main = "tools/check_backbones.py",
     imports = ["tools"],
     deps = [
-        ":backbones",
         ":bin",
-        ":runtime",
+        ":compute",
+        ":schema",
         ":vision",
     ],
 )
@@ -2018,11 +2009,12 @@ py_binary(
     imports = ["tools"],
     deps = [
         ":bin",
-        ":example",
+        ":compute",
         ":metrics",
         ":readers",
         ":records",
-        ":runtime",
+        ":schema",
+        ":tables",
         ":text",
         ":vision",
     ],
@@ -2034,11 +2026,11 @@ py_binary(
     main = "tools/check_growth.py",
     imports = ["tools"],
     deps = [
-        ":backbones",
         ":bin",
         ":errors",
         ":readers",
         ":reports",
+        ":schema",
         ":tool_usage",
     ],
 )
@@ -2053,7 +2045,7 @@ py_binary(
         ":cli",
         ":drawings",
         ":errors",
-        ":journal",
+        ":storage",
     ],
 )
 
@@ -2075,16 +2067,14 @@ py_binary(
     main = "tools/check_precision.py",
     imports = ["tools"],
     deps = [
-        ":backbones",
         ":bin",
+        ":captioning",
+        ":compute",
         ":evaluation",
-        ":example",
-        ":models",
-        ":outputs",
+        ":photos",
         ":readers",
-        ":run_directory",
-        ":runtime",
-        ":streams",
+        ":runs",
+        ":schema",
         ":vision",
     ],
 )
@@ -2097,7 +2087,7 @@ py_binary(
     deps = [
         ":bin",
         ":metrics",
-        ":readers",
+        ":tables",
         ":text",
     ],
 )
@@ -2108,12 +2098,11 @@ py_binary(
     main = "tools/check_scale.py",
     imports = ["tools"],
     deps = [
-        ":backbones",
         ":bin",
-        ":example",
-        ":files",
+        ":compute",
         ":records",
-        ":runtime",
+        ":schema",
+        ":storage",
         ":tool_usage",
     ],
 )
@@ -2125,9 +2114,10 @@ py_binary(
     imports = ["tools"],
     deps = [
         ":bin",
-        ":example",
         ":metrics",
         ":readers",
+        ":schema",
+        ":tables",
         ":text",
         ":tool_expert_pairs",
     ],
@@ -2141,11 +2131,11 @@ py_binary(
     deps = [
         ":api",
         ":bin",
-        ":example",
         ":inference",
         ":metrics",
         ":readers",
-        ":reports",
+        ":schema",
+        ":tables",
         ":tool_starter_slots",
     ],
 )
@@ -2156,9 +2146,9 @@ py_binary(
     main = "tools/check_text_tower.py",
     imports = ["tools"],
     deps = [
-        ":backbones",
         ":bin",
-        ":runtime",
+        ":compute",
+        ":schema",
         ":vision",
     ],
 )
@@ -2170,9 +2160,10 @@ py_binary(
     imports = ["tools"],
     deps = [
         ":bin",
-        ":example",
         ":readers",
         ":reports",
+        ":schema",
+        ":tables",
         ":text",
         ":tool_page_titles",
         ":tool_starter_table",
@@ -2187,6 +2178,7 @@ py_binary(
     deps = [
         ":metrics",
         ":readers",
+        ":tables",
     ],
 )
 
@@ -2205,10 +2197,10 @@ py_binary(
     imports = ["tools"],
     deps = [
         ":bin",
+        ":captioning",
+        ":compute",
         ":errors",
-        ":models",
-        ":run_directory",
-        ":runtime",
+        ":runs",
     ],
 )
 
@@ -2218,8 +2210,8 @@ py_binary(
     main = "tools/page_titles.py",
     imports = ["tools"],
     deps = [
-        ":example",
-        ":readers",
+        ":schema",
+        ":tables",
         ":text",
     ],
 )
@@ -2231,12 +2223,12 @@ py_binary(
     imports = ["tools"],
     deps = [
         ":bin",
+        ":compute",
         ":evaluation",
-        ":example",
         ":metrics",
         ":records",
-        ":run_directory",
-        ":runtime",
+        ":runs",
+        ":schema",
     ],
 )
 
@@ -2263,9 +2255,9 @@ py_binary(
         ":bin",
         ":config",
         ":errors",
-        ":example",
-        ":files",
         ":readers",
+        ":schema",
+        ":storage",
     ],
 )
 
@@ -2282,8 +2274,8 @@ py_binary(
     main = "tools/starter_table.py",
     imports = ["tools"],
     deps = [
-        ":example",
-        ":readers",
+        ":schema",
+        ":tables",
         ":text",
         ":tool_starter_slots",
     ],
@@ -2316,9 +2308,9 @@ py_binary(
     deps = [
         ":bin",
         ":errors",
-        ":example",
         ":readers",
-        ":reports",
+        ":schema",
+        ":tables",
         ":text",
     ],
 )

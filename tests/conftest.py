@@ -6,7 +6,8 @@ import pytest
 import safetensors.numpy
 
 from tests import support
-from tfcap import drawings, runtime
+from tfcap import drawings
+from tfcap.compute import runtime
 
 runtime.start_tensorflow()
 

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from tfcap import files
+from tfcap.storage import files
 
 
 @contextlib.contextmanager

@@ -7,9 +7,9 @@ import re
 import msgspec
 from PIL import Image
 
-from tfcap.outputs import FoundBrand, Rating
-from tfcap.reports.tables import write_rows
-from tfcap.results import COLUMNS, Name, Result
+from tfcap.schema.outputs import FoundBrand, Rating
+from tfcap.schema.results import COLUMNS, Name, Result
+from tfcap.tables.writing import write_rows
 
 AWKWARD = [
     "</script><script>document.title = 'ran'</script>",

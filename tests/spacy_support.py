@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tfcap.example import Triple
+from tfcap.schema.example import Triple
 from tfcap.text import tagger
 from tfcap.text.triples import available
 

@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from tfcap.evaluation.score import score
     from tfcap.inference.loading import load
     from tfcap.metrics.scores import Scores
-    from tfcap.results import Result
+    from tfcap.schema.results import Result
 
 __all__ = ["Result", "Scores", "TfcapError", "__version__", "load", "score"]
 
 # Imported on first use, so that `tfcap --help` waits for none of them.
 _HOMES = {
     "load": "tfcap.inference.loading",
-    "Result": "tfcap.results",
+    "Result": "tfcap.schema.results",
     "score": "tfcap.evaluation.score",
     "Scores": "tfcap.metrics.scores",
 }

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from tfcap.scales import Scale
+from tfcap.schema.scales import Scale
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Whole = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]

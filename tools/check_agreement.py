@@ -17,9 +17,9 @@ from PIL import Image
 
 import tfcap
 from tfcap.bin import command
-from tfcap.readers.folders import find_images
+from tfcap.photos.folders import find_images
 from tfcap.readers.predictions import read_predictions
-from tfcap.run_directory import STARTER
+from tfcap.runs.directory import STARTER
 
 _MODEL = flags.DEFINE_string("model", STARTER, "A run directory.")
 _IMAGES = flags.DEFINE_string("images", None, "A folder of photos.", required=True)

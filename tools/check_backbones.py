@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from absl import flags
 
-from tfcap import runtime
-from tfcap.backbones import BATCH_SIZE, DEFAULT_WEIGHTS
 from tfcap.bin import command
+from tfcap.compute import runtime
+from tfcap.schema.backbones import BATCH_SIZE, DEFAULT_WEIGHTS
 
 _IMAGES = flags.DEFINE_string("images", None, "A folder of JPEG photos.", required=True)
 _PYTHON = flags.DEFINE_string(

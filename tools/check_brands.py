@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from absl import flags
 
-from tfcap import runtime
 from tfcap.bin import command
-from tfcap.example import SPLITS
+from tfcap.compute import runtime
 from tfcap.metrics.significance import wilson
 from tfcap.readers.brands import read_brands
-from tfcap.readers.fields import parse_split
 from tfcap.records.manifest import Records
+from tfcap.schema.example import SPLITS
+from tfcap.tables.fields import parse_split
 from tfcap.text.brands import Brand
 
 _LOGOS = flags.DEFINE_string("logos", None, "Records with a brand for each photo.", required=True)

@@ -13,11 +13,11 @@ from pathlib import Path
 import usage
 from absl import flags
 
-from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.bin import command, shared_flags
 from tfcap.errors import TfcapError
 from tfcap.readers.annotations import read_annotations
 from tfcap.reports.annotations import write_annotations
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
 
 _ANNOTATIONS = flags.DEFINE_string("annotations", None, "Of enough photos.", required=True)
 _BACKBONE = flags.DEFINE_enum("backbone", "siglip", list(DEFAULT_WEIGHTS), "For prepare.")

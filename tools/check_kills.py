@@ -26,9 +26,10 @@ from absl import flags
 from PIL import Image
 
 import tfcap.__main__
-from tfcap import drawings, journal
+from tfcap import drawings
 from tfcap.bin import command
 from tfcap.errors import TfcapError, suggest
+from tfcap.storage import journal
 
 _KILLS = flags.DEFINE_integer("kills", 20, "For each command.", lower_bound=1)
 _SEED = flags.DEFINE_integer("seed", 0, "Decides the moments.")

@@ -11,16 +11,16 @@ from pathlib import Path
 import numpy as np
 from absl import flags
 
-from tfcap import runtime, streams
-from tfcap.backbones import DEFAULT_GRID
 from tfcap.bin import command
+from tfcap.compute import runtime, threads
 from tfcap.evaluation.measure import Options, measure_pairs
-from tfcap.example import SPLITS, Example
-from tfcap.outputs import Output
+from tfcap.photos.images import read_bytes
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.brands import read_brands
-from tfcap.readers.images import read_bytes
-from tfcap.run_directory import STARTER, RunDirectory
+from tfcap.runs.directory import STARTER, RunDirectory
+from tfcap.schema.backbones import DEFAULT_GRID
+from tfcap.schema.example import SPLITS, Example
+from tfcap.schema.outputs import Output
 
 _CAPTIONS = flags.DEFINE_multi_string("captions", [], "Annotations with captions; repeatable.")
 _LOGOS = flags.DEFINE_string("logos", None, "A table with each photo's brand.", required=True)
@@ -38,7 +38,7 @@ def _examples(path: str) -> list[Example]:
 
 
 def _encode(sets: Sequence[Sequence[Example]], precision: str) -> list[Features]:
-    from tfcap.backbones import BATCH_SIZE
+    from tfcap.schema.backbones import BATCH_SIZE
     from tfcap.vision import pixels
     from tfcap.vision.backbone import Backbone
 
@@ -52,8 +52,8 @@ def _encode(sets: Sequence[Sequence[Example]], precision: str) -> list[Features]
 
 
 def _caption(model: str, features: Features, precision: str) -> list[str]:
-    from tfcap.models import generation, labels
-    from tfcap.models.captioning import Captioning
+    from tfcap.captioning import generation, labels
+    from tfcap.captioning.model import Captioning
 
     captioning = Captioning.load(RunDirectory.trained(model), with_backbone=False)
     captioning.freeze(precision)
@@ -75,7 +75,7 @@ def _compared(examples: Sequence[Example], captions: list[str], baseline: list[s
 
 
 def main(_: list[str]) -> None:
-    streams.claim_process()
+    threads.claim_process()
     runtime.start_tensorflow()
     from tfcap.vision.brand_spotter import BrandSpotter
 

@@ -17,7 +17,7 @@ from absl import flags
 
 from tfcap.bin import command
 from tfcap.metrics.significance import bootstrap_totals, interval
-from tfcap.readers.tables import read_table
+from tfcap.tables.reading import read_table
 from tfcap.text import tagger
 from tfcap.text.names import FUNCTION_WORDS, PREPOSITIONS, Named, find_names
 from tfcap.text.restoring import restore

@@ -12,11 +12,12 @@ import numpy as np
 import usage
 from absl import flags
 
-from tfcap import files, runtime
-from tfcap.backbones import REGIONS, BackboneId
 from tfcap.bin import command
-from tfcap.example import Example, Split
+from tfcap.compute import runtime
 from tfcap.records import manifest
+from tfcap.schema.backbones import REGIONS, BackboneId
+from tfcap.schema.example import Example, Split
+from tfcap.storage import files
 
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "Where records and runs go.", required=True)
 _SIZES = flags.DEFINE_list("sizes", "100000,1000000", "How many records to train on.")

@@ -19,7 +19,6 @@ from msgspec.structs import astuple
 from scipy.stats import binomtest, kendalltau
 
 from tfcap.bin import command
-from tfcap.example import Triple
 from tfcap.metrics.bleu import Bleu
 from tfcap.metrics.cider import Cider
 from tfcap.metrics.metric import Metric
@@ -27,7 +26,8 @@ from tfcap.metrics.rouge import RougeL
 from tfcap.metrics.spo import OBJECT, PREDICATE, SUBJECT, Spo, Synonyms
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.synonyms import read_synonyms
-from tfcap.readers.text import read_text
+from tfcap.schema.example import Triple
+from tfcap.tables.text import read_text
 from tfcap.text import tagger
 from tfcap.text.triples import extract
 

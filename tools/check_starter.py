@@ -14,12 +14,12 @@ from starter_slots import shows_one_person
 
 import tfcap
 from tfcap.bin import command, shared_flags
-from tfcap.example import Entity, Example
 from tfcap.metrics import significance
 from tfcap.metrics.cider import Cider
 from tfcap.metrics.corpus import Corpus
 from tfcap.readers.annotations import read_annotations
-from tfcap.reports.tables import write_rows
+from tfcap.schema.example import Entity, Example
+from tfcap.tables.writing import write_rows
 
 if TYPE_CHECKING:
     from tfcap.inference.captioner import Captioner

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from absl import flags
 
-from tfcap import runtime
-from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.bin import command
+from tfcap.compute import runtime
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
 
 _TEXTS = flags.DEFINE_string("texts", None, "One caption a line.", required=True)
 _PYTHON = flags.DEFINE_string(

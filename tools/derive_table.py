@@ -13,11 +13,11 @@ from page_titles import page_titles
 from starter_table import starter
 
 from tfcap.bin import command
-from tfcap.example import SPLITS, Example
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.brands import read_brands
-from tfcap.readers.tables import read_table
 from tfcap.reports.annotations import write_annotations
+from tfcap.schema.example import SPLITS, Example
+from tfcap.tables.reading import read_table
 from tfcap.text.brands import BrandFinder
 
 

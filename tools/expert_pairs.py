@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tfcap.metrics.corpus import Corpus
 from tfcap.readers.annotations import read_annotations
-from tfcap.readers.text import read_text
+from tfcap.tables.text import read_text
 
 
 def read(folder: Path) -> tuple[Corpus, tuple[int, ...]]:

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 from absl import flags
 
-from tfcap import runtime
 from tfcap.bin import command
+from tfcap.compute import runtime
 from tfcap.errors import TfcapError
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
 
 _OUTPUT = flags.DEFINE_string("output", str(RunDirectory.starter().path), "The folder.")
 
@@ -20,7 +20,7 @@ def main(paths: list[str]) -> None:
     if len(paths) != 1:
         raise TfcapError("Name one run directory.")
     runtime.start_tensorflow()
-    from tfcap.models.captioning import Captioning
+    from tfcap.captioning.model import Captioning
 
     model = Captioning.load(RunDirectory.trained(paths[0]), with_backbone=False)
     # Where the records lay is no business of the package's users.

@@ -9,9 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from tfcap.example import ANY_TYPE, SPLITS, Entity, Example, Split
-from tfcap.readers.fields import tidy_name
-from tfcap.readers.tables import read_table
+from tfcap.schema.example import ANY_TYPE, SPLITS, Entity, Example, Split
+from tfcap.tables.fields import tidy_name
+from tfcap.tables.reading import read_table
 from tfcap.text import mentions
 from tfcap.text.names import find_names
 

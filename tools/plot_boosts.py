@@ -12,12 +12,12 @@ from pathlib import Path
 from absl import flags
 from matplotlib.figure import Figure
 
-from tfcap import runtime
 from tfcap.bin import command
-from tfcap.example import SPLITS
+from tfcap.compute import runtime
 from tfcap.metrics.scores import Scores
 from tfcap.records.manifest import Records
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.schema.example import SPLITS
 
 _CURVES = flags.DEFINE_multi_string("curve", None, "TITLE:KNOB:RUN:DATA", required=True)
 _OUTPUT = flags.DEFINE_string("output", None, "The picture to write.", required=True)

@@ -16,13 +16,13 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files
 from tfcap.bin import command
 from tfcap.config import Config, DataConfig
 from tfcap.errors import TfcapError
-from tfcap.example import SPLITS
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.configs import read_config
+from tfcap.schema.example import SPLITS
+from tfcap.storage import files
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "Where records and runs go.", required=True)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from starter_slots import with_slots
 
-from tfcap.example import Entity, Example
-from tfcap.readers.tables import read_table
-from tfcap.readers.text import read_text
+from tfcap.schema.example import Entity, Example
+from tfcap.tables.reading import read_table
+from tfcap.tables.text import read_text
 from tfcap.text import lexicon
 from tfcap.text.hypernyms import hypernymise
 from tfcap.text.names import FUNCTION_WORDS, Named, find_names

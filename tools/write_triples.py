@@ -17,11 +17,11 @@ from msgspec.structs import asdict
 
 from tfcap.bin import command, shared_flags
 from tfcap.errors import TfcapError
-from tfcap.example import Example
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.brands import read_brands
 from tfcap.readers.columns import TRIPLE
-from tfcap.reports.tables import check_output, write_rows
+from tfcap.schema.example import Example
+from tfcap.tables.writing import check_output, write_rows
 from tfcap.text.brands import BrandFinder
 from tfcap.text.triples import extract
 

@@ -11,17 +11,17 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import streams
-from tfcap.backbones import BATCH_SIZE
 from tfcap.bin import command, shared_flags
-from tfcap.bin.photo_job import PhotoJob, Worker, metadata_files
+from tfcap.compute import threads
 from tfcap.errors import TfcapError
 from tfcap.inference.hints import parse_entities
 from tfcap.inference.loading import find_run, load_rows
-from tfcap.pipelines import Beam
+from tfcap.jobs.beam import Beam
+from tfcap.jobs.photo_job import PhotoJob, Worker, metadata_files
 from tfcap.readers.brands import read_brands
 from tfcap.readers.labels import read_labels
-from tfcap.results import COLUMNS
+from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.results import COLUMNS
 
 _MODEL = shared_flags.model()
 _OUTPUT = flags.DEFINE_string(
@@ -48,7 +48,7 @@ _BEAM = shared_flags.beam_options()
 
 
 def main(paths: list[str]) -> int:
-    streams.claim_process()
+    threads.claim_process()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
     inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value]

@@ -15,9 +15,9 @@ from typing import NoReturn
 from absl import app, flags
 from absl import logging as absl_logging
 
-from tfcap import files
+from tfcap.bin import flag_files
 from tfcap.errors import TfcapError
-from tfcap.readers import flag_files
+from tfcap.storage import files
 
 SOME_INPUTS_FAILED = 1
 FAILED = 2

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import edits, files
 from tfcap.bin import command, shared_flags
 from tfcap.readers.results import read_results
+from tfcap.storage import edits, files
 
 _OUTPUT = flags.DEFINE_string("output", "tfcap-demo", "The folder for all that the demo makes.")
 _OVERWRITE = shared_flags.overwrite()

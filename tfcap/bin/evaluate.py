@@ -9,11 +9,12 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files, runtime, streams
 from tfcap.bin import command, shared_flags
-from tfcap.example import SPLITS
+from tfcap.compute import runtime, threads
 from tfcap.inference.loading import find_run
 from tfcap.records.manifest import Records
+from tfcap.schema.example import SPLITS
+from tfcap.storage import files
 
 _MODEL = shared_flags.model()
 _DATA = flags.DEFINE_string("data", None, "A folder that `tfcap prepare` wrote.", required=True)
@@ -28,7 +29,7 @@ _PRECISION = shared_flags.precision()
 
 
 def main(_: list[str]) -> None:
-    streams.claim_process()
+    threads.claim_process()
     run, records = find_run(_MODEL.value), Records.open(_DATA.value)
     from tfcap.evaluation import measure
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files, runtime
 from tfcap.bin import command, shared_flags
+from tfcap.compute import runtime
 from tfcap.inference.loading import find_run
 from tfcap.readers.brands import read_brands
+from tfcap.storage import files
 
 _MODEL = shared_flags.model()
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the versions.", required=True)
@@ -28,9 +29,9 @@ def main(_: list[str]) -> None:
     run = find_run(_MODEL.value)
     brands = tuple(read_brands(Path(_BRANDS.value))) if _BRANDS.value else ()
     runtime.start_tensorflow()
-    from tfcap.inference.export import export
+    from tfcap.captioning.model import Captioning
+    from tfcap.export.saved_model import export
     from tfcap.inference.spotting import spotter
-    from tfcap.models.captioning import Captioning
 
     model = Captioning.load(run, backbone_weights=_WEIGHTS.value, precision=_PRECISION.value)
     output, spot = files.locate(_OUTPUT.value), spotter(model, brands, _EXAMPLES.value)

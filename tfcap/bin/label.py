@@ -11,13 +11,13 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import runtime, streams
-from tfcap.backbones import LABEL_CHUNK
 from tfcap.bin import command, shared_flags
-from tfcap.bin.photo_job import PhotoJob, Rows, Worker
+from tfcap.compute import runtime, threads
+from tfcap.jobs.photo_job import PhotoJob, Rows, Worker
 from tfcap.readers.brands import read_brands
-from tfcap.readers.lists import read_words
 from tfcap.records.manifest import Records
+from tfcap.schema.backbones import LABEL_CHUNK
+from tfcap.tables.lists import read_words
 
 _COLUMNS = ("image", "objects", "entities", "error")
 
@@ -34,7 +34,7 @@ _PRECISION = shared_flags.precision(int8=True)
 
 
 def main(paths: list[str]) -> int:
-    streams.claim_process()
+    threads.claim_process()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value)
     inputs = [_BRANDS.value, _EXAMPLES.value, _OBJECTS.value, _WEIGHTS.value, *_REUSE.value]
@@ -46,7 +46,7 @@ def main(paths: list[str]) -> int:
 
     def start() -> Rows:
         runtime.start_tensorflow()
-        from tfcap.preparation.label import Options, label
+        from tfcap.inference.labelling import Options, label
 
         options = Options(brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value)
         return lambda photos: label(photos, output.parent, options)

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files
 from tfcap.bin import command, shared_flags
 from tfcap.preparation.alt_texts import read_alt_texts
 from tfcap.preparation.names import Options, rewrite
 from tfcap.readers.annotations import read_annotations
-from tfcap.readers.fields import parse_split
 from tfcap.readers.labels import label_files, read_labels
 from tfcap.reports.annotations import write_annotations
-from tfcap.reports.tables import check_output
+from tfcap.storage import files
+from tfcap.tables.fields import parse_split
+from tfcap.tables.writing import check_output
 
 _ANNOTATIONS = flags.DEFINE_string(
     "annotations", None, "Annotations in any format that `tfcap prepare` reads.", required=True

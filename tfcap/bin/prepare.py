@@ -11,18 +11,19 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files, runtime, streams
-from tfcap.backbones import DEFAULT_GRID, DEFAULT_WEIGHTS, MAX_GRID
 from tfcap.bin import command, shared_flags
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND, SPLITS
-from tfcap.lazy import Spool
-from tfcap.pipelines import Beam
+from tfcap.jobs.beam import Beam
 from tfcap.preparation.refusals import USUAL_COUNT, USUAL_SHARE
 from tfcap.readers.annotations import read_annotations
-from tfcap.readers.fields import tidy_name
 from tfcap.readers.labels import read_labels
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.schema.backbones import DEFAULT_GRID, DEFAULT_WEIGHTS, MAX_GRID
+from tfcap.schema.example import NO_BRAND, SPLITS
+from tfcap.storage import files
+from tfcap.storage.lazy import Spool
+from tfcap.tables.fields import tidy_name
 
 _ANNOTATIONS = flags.DEFINE_string(
     "annotations",
@@ -79,7 +80,7 @@ _MAX_REFUSED = flags.DEFINE_float(
 
 
 def main(_: list[str]) -> int:
-    streams.claim_process()
+    threads.claim_process()
     beam = Beam.of(_BEAM.value)
     if _REGIONS.value and _BACKBONE.present:
         raise TfcapError("--regions stands in for a backbone. Leave out --backbone.")

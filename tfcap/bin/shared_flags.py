@@ -6,9 +6,9 @@ from typing import Any
 
 from absl import flags
 
-from tfcap import runtime
+from tfcap.compute import runtime
 from tfcap.errors import TfcapError, some
-from tfcap.readers.folders import find_images
+from tfcap.photos.folders import find_images
 
 
 def images(paths: list[str]) -> list[Path]:

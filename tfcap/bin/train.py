@@ -10,12 +10,13 @@ from pathlib import Path
 
 from absl import flags
 
-from tfcap import files, runtime
 from tfcap.bin import command, shared_flags
+from tfcap.compute import runtime
 from tfcap.readers.brands import read_brands
 from tfcap.readers.configs import PRESETS, read_config
 from tfcap.records.manifest import Records
-from tfcap.run_directory import STARTER, RunDirectory
+from tfcap.runs.directory import STARTER, RunDirectory
+from tfcap.storage import files
 
 _DATA = flags.DEFINE_multi_string(
     "data", None, "A folder that `tfcap prepare` wrote; repeatable.", required=True

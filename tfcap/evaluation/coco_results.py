@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import msgspec
 
-from tfcap import edits, files
-from tfcap.example import Example
 from tfcap.metrics.chunks import chunks
-from tfcap.outputs import Output
+from tfcap.schema.example import Example
+from tfcap.schema.outputs import Output
+from tfcap.storage import edits, files
 
 
 def write_results(

@@ -4,20 +4,21 @@ import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
-from tfcap import edits, files, progress
+from tfcap import progress
+from tfcap.captioning import generation
+from tfcap.captioning.model import Captioning
 from tfcap.errors import TfcapError
 from tfcap.evaluation import measure, score
 from tfcap.evaluation.coco_results import write_results
 from tfcap.evaluation.predict import in_order, predict
-from tfcap.example import Split
 from tfcap.metrics.scores import Scores
 from tfcap.metrics.spo import BEAMS
-from tfcap.models import generation
-from tfcap.models.captioning import Captioning
 from tfcap.records import dataset
 from tfcap.records.manifest import Records
 from tfcap.reports.deviations import plot_deviations
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.schema.example import Split
+from tfcap.storage import edits, files
 
 DEVIATIONS = "rating_deviations.png"
 METRICS = "metrics.json"

@@ -8,19 +8,20 @@ from typing import Any
 
 import msgspec
 
-from tfcap import files, scales
-from tfcap.example import Example
-from tfcap.files import PathLike
-from tfcap.lazy import Mapped, Spool, at, column, where
 from tfcap.metrics import scoring
 from tfcap.metrics.brands import BrandAccuracy
 from tfcap.metrics.coverage import Coverage
 from tfcap.metrics.ratings import RatingAgreement
 from tfcap.metrics.scores import Scores
 from tfcap.metrics.spo import Spo, Synonyms
-from tfcap.outputs import Output, Rating
 from tfcap.readers.brands import read_brands
 from tfcap.readers.synonyms import read_synonyms
+from tfcap.schema import scales
+from tfcap.schema.example import Example
+from tfcap.schema.outputs import Output, Rating
+from tfcap.storage import files
+from tfcap.storage.files import PathLike
+from tfcap.storage.lazy import Mapped, Spool, at, column, where
 from tfcap.text.brands import Brand, BrandFinder
 
 Pairs = Sequence[tuple[Example, Output]]

@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 import tensorflow as tf
 
-from tfcap.backbones import BATCH_SIZE
-from tfcap.example import Example, Split
-from tfcap.models import inputs, outputs
+from tfcap.captioning import outputs
+from tfcap.captioning.model import Captioning
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
-from tfcap.outputs import Output
 from tfcap.records import codec, dataset
 from tfcap.records.manifest import Records
+from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.example import Example, Split
+from tfcap.schema.outputs import Output
 
 _FEATURE_BATCH = 128
 
@@ -33,7 +33,7 @@ def in_order(
     """Returns batches of the split's first `limit` images, or all."""
     size = _FEATURE_BATCH if records.manifest.features else BATCH_SIZE
     batches = dataset.serialized(records, split).take(limit).batch(size)
-    return batches.map(lambda batch: inputs.parse(batch, records.manifest, captioning)).prefetch(1)
+    return batches.map(lambda batch: batches.parse(batch, records.manifest, captioning)).prefetch(1)
 
 
 def predict(

@@ -8,15 +8,15 @@ from typing import Any
 
 from tfcap.errors import TfcapError
 from tfcap.evaluation.measure import Options, Pairs, measure_pairs, sides
-from tfcap.example import Example
-from tfcap.files import PathLike
-from tfcap.lazy import Mapped
 from tfcap.metrics.people import score_people
 from tfcap.metrics.scores import Scores
-from tfcap.outputs import Output
+from tfcap.photos.ids import check_distinct
 from tfcap.readers.annotations import read_annotations
-from tfcap.readers.ids import check_distinct
 from tfcap.readers.predictions import match, read_outputs
+from tfcap.schema.example import Example
+from tfcap.schema.outputs import Output
+from tfcap.storage.files import PathLike
+from tfcap.storage.lazy import Mapped
 
 Predictions = PathLike | Mapping[Any, str] | Sequence[str]
 References = PathLike | Mapping[Any, str | Sequence[str]] | Sequence[str | Sequence[str]]

@@ -10,21 +10,21 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tfcap.backbones import BATCH_SIZE
+from tfcap.captioning import generation, given, labels, outputs
+from tfcap.captioning.model import Captioning
 from tfcap.config import SearchConfig
 from tfcap.errors import TfcapError, some
-from tfcap.example import Entity
-from tfcap.files import PathLike
 from tfcap.inference import spotting
 from tfcap.inference.hints import Entities, Hints, Sources, parse_entities
-from tfcap.models import generation, given, labels, outputs
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
-from tfcap.outputs import FoundBrand
-from tfcap.readers.given_images import AnyImage, GivenImage, each_image
-from tfcap.readers.images import UnreadableImageError
+from tfcap.photos.given_images import AnyImage, GivenImage, each_image
+from tfcap.photos.images import UnreadableImageError
 from tfcap.readers.labels import Labels, read_labels
-from tfcap.results import Result
+from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.example import Entity
+from tfcap.schema.outputs import FoundBrand
+from tfcap.schema.results import Result
+from tfcap.storage.files import PathLike
 from tfcap.vision import pixels
 from tfcap.vision.brand_spotter import BrandSpotter, found_brands
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tfcap.errors import TfcapError
-from tfcap.example import Entity
-from tfcap.readers import fields
+from tfcap.photos.metadata import Metadata, read_metadata
 from tfcap.readers.labels import Labels
-from tfcap.readers.metadata import Metadata, read_metadata
-from tfcap.results import Name
+from tfcap.schema.example import Entity
+from tfcap.schema.results import Name
+from tfcap.tables import fields
 
 Entities = str | Entity | Iterable[str | Entity | tuple[str, str]]
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tfcap import runtime
-from tfcap.files import Location, PathLike
-from tfcap.run_directory import RunDirectory
+from tfcap.compute import runtime
+from tfcap.runs.directory import RunDirectory
+from tfcap.storage.files import Location, PathLike
 
 if TYPE_CHECKING:
     from tfcap.inference.captioner import Captioner
@@ -36,8 +36,8 @@ def load(
     """
     run = find_run(model)
     runtime.start_tensorflow()
+    from tfcap.captioning.model import Captioning
     from tfcap.inference.captioner import Captioner
-    from tfcap.models.captioning import Captioning
 
     return Captioner(
         Captioning.load(run, backbone_weights=backbone_weights, precision=precision, quickest=True)

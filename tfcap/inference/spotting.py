@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from tfcap.captioning.model import Captioning
 from tfcap.errors import TfcapError
-from tfcap.files import PathLike
-from tfcap.models.captioning import Captioning
 from tfcap.readers.brands import read_brands
-from tfcap.readers.fields import tidy_name
+from tfcap.storage.files import PathLike
+from tfcap.tables.fields import tidy_name
 from tfcap.text.brands import Brand
 from tfcap.vision.brand_examples import read_brand_examples
 from tfcap.vision.brand_spotter import BrandSpotter

@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 import keras
 import tensorflow as tf
 
-from tfcap import runtime
+from tfcap.compute import runtime
 from tfcap.layers import onednn
 
 T = TypeVar("T")

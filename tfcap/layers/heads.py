@@ -8,9 +8,9 @@ from collections.abc import Mapping
 import keras
 import tensorflow as tf
 
-from tfcap import files
 from tfcap.config import RatingMode
-from tfcap.scales import Scale
+from tfcap.schema.scales import Scale
+from tfcap.storage import files
 
 
 class Heads(keras.layers.Layer):

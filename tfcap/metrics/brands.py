@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfcap.example import NO_BRAND
 from tfcap.metrics.metric import Floats, defined_ratio
+from tfcap.schema.example import NO_BRAND
 from tfcap.text.brands import BrandFinder
 
 

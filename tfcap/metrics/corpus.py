@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from tfcap.lazy import Spool
 from tfcap.metrics.chunks import chunks
 from tfcap.metrics.ngrams import NgramCounts, count_ngrams
 from tfcap.metrics.sentences import Sentences
+from tfcap.storage.lazy import Spool
 from tfcap.text import treebank
 
 

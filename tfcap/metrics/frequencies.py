@@ -7,11 +7,11 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from tfcap import files
-from tfcap.lazy import Spool
 from tfcap.metrics.corpus import Tokenized
 from tfcap.metrics.ngrams import ORDERS, occurrences
 from tfcap.metrics.sentences import Ints, Sentences, run_starts
+from tfcap.storage import files
+from tfcap.storage.lazy import Spool
 
 # Hashes of 64 bits, whose arithmetic wraps around.
 _MULTIPLIER = 0x5851F42D4C957F2D

@@ -7,10 +7,10 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from tfcap.errors import TfcapError
-from tfcap.example import Example
-from tfcap.lazy import Mapped, at, where
 from tfcap.metrics.scores import Scores
 from tfcap.metrics.significance import Interval
+from tfcap.schema.example import Example
+from tfcap.storage.lazy import Mapped, at, where
 
 _INTERVALS = (
     "The people's intervals are the mean of the rounds' intervals, which errs on the wide side."

@@ -7,10 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
-from tfcap import scales
 from tfcap.metrics.chunks import stacked
 from tfcap.metrics.metric import Floats, defined_ratio
-from tfcap.outputs import Rating
+from tfcap.schema import scales
+from tfcap.schema.outputs import Rating
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ import numpy as np
 
 from tfcap import progress
 from tfcap.errors import TfcapError
-from tfcap.example import Triple
-from tfcap.lazy import Mapped
 from tfcap.metrics.chunks import stacked
 from tfcap.metrics.corpus import Corpus
 from tfcap.metrics.metric import Floats, MetricUnavailable
+from tfcap.schema.example import Triple
+from tfcap.storage.lazy import Mapped
 from tfcap.text import tagger
 from tfcap.text.triples import extract, normalise, normalise_noun
 

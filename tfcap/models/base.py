@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from tfcap.backbones import feature_shapes
 from tfcap.layers.standardize import Standardize
+from tfcap.schema.backbones import feature_shapes
 
 Tensors = dict[str, tf.Tensor]
 # From the predicted coverage scores [B, 2] to those that the captions are to have.

@@ -3,11 +3,11 @@
 from collections import defaultdict, deque
 from pathlib import Path
 
-from tfcap.example import Example
+from tfcap.photos.ids import identity, locate
 from tfcap.readers.annotations import Annotations
 from tfcap.readers.columns import COLUMNS
-from tfcap.readers.ids import identity, locate
-from tfcap.readers.tables import read_table
+from tfcap.schema.example import Example
+from tfcap.tables.reading import read_table
 
 _COLUMN = "alt_text"
 

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from tfcap import progress
-from tfcap.example import Entity, Example
+from tfcap.schema.example import Entity, Example
 from tfcap.text import label_matching
 from tfcap.text.hypernyms import hypernymise
 from tfcap.text.names import Named, find_names

@@ -10,12 +10,13 @@ from typing import NamedTuple, TypeVar
 import msgspec
 import numpy as np
 
-from tfcap import progress, streams
-from tfcap.example import SPLITS, Example, Split
-from tfcap.lazy import Mapped
+from tfcap import progress
+from tfcap.compute import threads
+from tfcap.photos import images
 from tfcap.preparation import twins
-from tfcap.readers import images
 from tfcap.records import codec
+from tfcap.schema.example import SPLITS, Example, Split
+from tfcap.storage.lazy import Mapped
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -182,7 +183,7 @@ def _attempts(
             return item, str(error)
 
     with (
-        ThreadPoolExecutor(streams.COUNT) as pool,
+        ThreadPoolExecutor(threads.COUNT) as pool,
         progress.bar(None, doing, "photo", len(items)) as bar,
     ):
         # In chunks, since a pool holds a future for every item that it is given.

@@ -5,21 +5,23 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tfcap import files, progress, runtime
-from tfcap.backbones import DEFAULT_GRID, NONE, REGIONS
+from tfcap import progress
+from tfcap.captioning.model import Captioning
+from tfcap.compute import runtime
 from tfcap.errors import TfcapError, some
-from tfcap.example import Split
-from tfcap.files import Location
-from tfcap.lazy import Spool
-from tfcap.models.captioning import Captioning
-from tfcap.pipelines import Beam
+from tfcap.jobs.beam import Beam
 from tfcap.preparation import refusals, shards, texts
 from tfcap.preparation.plan import Plan, decoded_photo_hashes, make_plan, photo_or_text_hashes
 from tfcap.preparation.regions import RegionEncoder, RegionFiles
 from tfcap.readers.annotations import Annotations
 from tfcap.records import manifest
 from tfcap.records.manifest import Features, Manifest, Records, SplitContents, Store
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.schema.backbones import DEFAULT_GRID, NONE, REGIONS
+from tfcap.schema.example import Split
+from tfcap.storage import files
+from tfcap.storage.files import Location
+from tfcap.storage.lazy import Spool
 from tfcap.text.brands import BrandFinder, unbranded_captions
 from tfcap.vision.backbone import Backbone
 

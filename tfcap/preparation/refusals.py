@@ -4,8 +4,8 @@ import itertools
 import math
 from collections.abc import Mapping
 
-from tfcap import files
 from tfcap.errors import TfcapError
+from tfcap.storage import files
 
 LIST = "refused.json"
 # By default. The count lets a small set through with a handful of bad files.

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tfcap.backbones import MAX_GRID, REGIONS, BackboneId
 from tfcap.errors import TfcapError
-from tfcap.example import Example
+from tfcap.photos.images import UnreadableImageError
 from tfcap.preparation import plan, shards
-from tfcap.readers.images import UnreadableImageError
 from tfcap.readers.regions import find_regions, read_regions
 from tfcap.records import codec
 from tfcap.records.manifest import Features
+from tfcap.schema.backbones import MAX_GRID, REGIONS, BackboneId
+from tfcap.schema.example import Example
 
 
 class RegionFiles:

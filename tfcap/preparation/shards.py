@@ -9,14 +9,14 @@ import numpy as np
 import tensorflow as tf
 from PIL import Image
 
-from tfcap import files
-from tfcap.backbones import BATCH_SIZE, feature_shapes
-from tfcap.example import Split
-from tfcap.preparation.feature_cache import FeatureCache
+from tfcap.photos.images import UnreadableImageError
 from tfcap.preparation.plan import Item
-from tfcap.readers.images import UnreadableImageError
 from tfcap.records import codec
+from tfcap.records.feature_cache import FeatureCache
 from tfcap.records.manifest import Features
+from tfcap.schema.backbones import BATCH_SIZE, feature_shapes
+from tfcap.schema.example import Split
+from tfcap.storage import files
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone
 

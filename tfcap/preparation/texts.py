@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from tfcap.example import Example
-from tfcap.preparation.feature_cache import FeatureCache
 from tfcap.preparation.plan import Hashes, Item
 from tfcap.preparation.shards import Earlier, Encoded, feature_tag
 from tfcap.records import codec
+from tfcap.records.feature_cache import FeatureCache
 from tfcap.records.manifest import Features
+from tfcap.schema.example import Example
 from tfcap.vision.siglip_text import TextTower
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfcap import files
-from tfcap.readers import images
+from tfcap.photos import images
+from tfcap.storage import files
 
 _JPEG = b"\xff\xd8"
 _EIGHTH = 8

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from tfcap import limits
 from tfcap.errors import TfcapError, some
-from tfcap.example import NO_BRAND, Entity, Example, Split, Triple
-from tfcap.lazy import Mapped, Spool
+from tfcap.photos.ids import identity_text, locate, namer
 from tfcap.readers.columns import RATING, TRIPLE, check_columns, scales
-from tfcap.readers.fields import parse_caption, parse_entity, parse_name, parse_split, parse_vote
-from tfcap.readers.ids import identity_text, locate, namer
-from tfcap.readers.index import Index
-from tfcap.readers.rows import ABSENT, Row
-from tfcap.readers.tables import Table
+from tfcap.schema.example import NO_BRAND, Entity, Example, Split, Triple
+from tfcap.storage.index import Index
+from tfcap.storage.lazy import Mapped, Spool
+from tfcap.tables.fields import parse_caption, parse_entity, parse_name, parse_split, parse_vote
+from tfcap.tables.reading import Table
+from tfcap.tables.rows import ABSENT, Row
 
 _log = logging.getLogger(__name__)
 

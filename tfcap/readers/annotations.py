@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tfcap.errors import TfcapError
-from tfcap.example import Example
-from tfcap.lazy import Hold, Mapped
+from tfcap.photos.ids import check_distinct
 from tfcap.readers import annotation_table, coco, conceptual_captions, flickr8k, karpathy
 from tfcap.readers.columns import COLUMNS
-from tfcap.readers.ids import check_distinct
-from tfcap.readers.tables import from_json, read_table
-from tfcap.readers.text import read_json
+from tfcap.schema.example import Example
+from tfcap.storage.lazy import Hold, Mapped
+from tfcap.tables.reading import from_json, read_table
+from tfcap.tables.text import read_json
 
 # The misspelling is the Flickr8k archive's own.
 _USUAL_FOLDERS = ("images", "Flicker8k_Dataset")

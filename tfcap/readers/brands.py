@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 
 from tfcap.errors import TfcapError, some
-from tfcap.readers.lists import read_names
-from tfcap.readers.text import placed
+from tfcap.tables.lists import read_names
+from tfcap.tables.text import placed
 from tfcap.text.brands import Brand, BrandFinder
 
 _log = logging.getLogger(__name__)

@@ -10,11 +10,11 @@ import msgspec
 
 from tfcap import limits
 from tfcap.errors import TfcapError
-from tfcap.example import Entity, Example
-from tfcap.readers.fields import parse_name, tidy_name
-from tfcap.readers.ids import identity, locate
+from tfcap.photos.ids import identity, locate
 from tfcap.readers.knowledge_graph import THING, Types
-from tfcap.readers.text import conform, placed
+from tfcap.schema.example import Entity, Example
+from tfcap.tables.fields import parse_name, tidy_name
+from tfcap.tables.text import conform, placed
 
 UNTYPED = "NAME"
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from tfcap.errors import TfcapError, some
-from tfcap.example import Example
-from tfcap.readers.fields import tidy_captions
-from tfcap.readers.ids import locate
-from tfcap.readers.text import conform, placed
+from tfcap.photos.ids import locate
+from tfcap.schema.example import Example
+from tfcap.tables.fields import tidy_captions
+from tfcap.tables.text import conform, placed
 
 
 class _Image(msgspec.Struct):

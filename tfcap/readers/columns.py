@@ -4,7 +4,7 @@ import difflib
 import re
 
 from tfcap.errors import TfcapError, some
-from tfcap.readers.tables import Table
+from tfcap.tables.reading import Table
 
 RATING = "rating_"
 TRIPLE = ("subject", "predicate", "object")

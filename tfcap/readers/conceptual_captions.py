@@ -13,14 +13,14 @@ import numpy as np
 
 from tfcap import limits
 from tfcap.errors import TfcapError
-from tfcap.example import Example
-from tfcap.lazy import Mapped, Spool
+from tfcap.photos.folders import SUFFIXES, walk
+from tfcap.photos.ids import by_identity, identity_text
 from tfcap.readers import headerless
-from tfcap.readers.fields import parse_name, tidy_captions
-from tfcap.readers.folders import SUFFIXES, walk
-from tfcap.readers.ids import by_identity, identity_text
-from tfcap.readers.index import Index
-from tfcap.readers.text import placed, read_json, read_lines
+from tfcap.schema.example import Example
+from tfcap.storage.index import Index
+from tfcap.storage.lazy import Mapped, Spool
+from tfcap.tables.fields import parse_name, tidy_captions
+from tfcap.tables.text import placed, read_json, read_lines
 
 _log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from typing import Any
 import msgspec
 
 from tfcap import limits
-from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.config import Config
 from tfcap.errors import TfcapError, suggest
-from tfcap.files import Location
-from tfcap.readers.text import read_text
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
+from tfcap.storage.files import Location
+from tfcap.tables.text import read_text
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("presets/*.toml"))}
 

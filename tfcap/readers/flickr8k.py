@@ -5,11 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tfcap.errors import TfcapError
-from tfcap.example import Example, Split
+from tfcap.photos.ids import locate
 from tfcap.readers import headerless
-from tfcap.readers.fields import tidy_captions
-from tfcap.readers.ids import locate
-from tfcap.readers.text import numbered_lines, placed
+from tfcap.schema.example import Example, Split
+from tfcap.tables.fields import tidy_captions
+from tfcap.tables.text import numbered_lines, placed
 
 _START = re.compile(r"[^\t#]*\.\w++#\d")
 _LINE = re.compile(r"([^\t#]*\.\w++)#\d++(?:[\t ]++([^\t]*+))?")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tfcap import limits
 from tfcap.readers.columns import COLUMNS
-from tfcap.readers.headers import SEARCHED_ROWS, find_header
-from tfcap.readers.text import first_lines
+from tfcap.tables.headers import SEARCHED_ROWS, find_header
+from tfcap.tables.text import first_lines
 
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 

@@ -7,7 +7,7 @@ import msgspec
 
 from tfcap import limits
 from tfcap.errors import TfcapError
-from tfcap.readers.text import read_json
+from tfcap.tables.text import read_json
 
 FORMAT = "tfcap side-by-side ratings 1"
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import msgspec
 
-from tfcap.example import Example, Split
+from tfcap.photos.ids import image_ids, locate
 from tfcap.readers.coco import tidied
-from tfcap.readers.fields import parse_split
-from tfcap.readers.ids import image_ids, locate
-from tfcap.readers.text import conform, placed
+from tfcap.schema.example import Example, Split
+from tfcap.tables.fields import parse_split
+from tfcap.tables.text import conform, placed
 
 
 class _Sentence(msgspec.Struct):

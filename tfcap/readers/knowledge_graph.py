@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from tfcap.readers.fields import tidy_name
-from tfcap.readers.text import conform
+from tfcap.tables.fields import tidy_name
+from tfcap.tables.text import conform
 
 THING = "THING"
 

@@ -11,15 +11,15 @@ import msgspec
 
 from tfcap import limits
 from tfcap.errors import TfcapError, some
-from tfcap.example import Example
-from tfcap.lazy import Hold, Mapped, Spool, filtered
+from tfcap.photos.folders import find_files
+from tfcap.photos.matching import Listing, Place
 from tfcap.readers import annotation_table, cloud_vision, conceptual_captions, knowledge_graph
 from tfcap.readers.columns import COLUMNS
-from tfcap.readers.folders import find_files
-from tfcap.readers.index import Index
-from tfcap.readers.matching import Listing, Place
-from tfcap.readers.tables import JSON_LINES, Table, read_table
-from tfcap.readers.text import numbered_lines, parse_json, read_json, spooled_json
+from tfcap.schema.example import Example
+from tfcap.storage.index import Index
+from tfcap.storage.lazy import Hold, Mapped, Spool, filtered
+from tfcap.tables.reading import JSON_LINES, Table, read_table
+from tfcap.tables.text import numbered_lines, parse_json, read_json, spooled_json
 
 _log = logging.getLogger(__name__)
 

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from tfcap.errors import TfcapError, some
-from tfcap.example import Example
-from tfcap.outputs import FoundBrand, Output, Rating
+from tfcap.photos.ids import check_distinct, identity, locate, spreadsheet_damage
+from tfcap.photos.matching import Listing, Place
 from tfcap.readers.coco import captions_by_id, tidied
-from tfcap.readers.fields import parse_caption
-from tfcap.readers.ids import check_distinct, identity, locate, spreadsheet_damage
-from tfcap.readers.matching import Listing, Place
-from tfcap.readers.rows import Row
-from tfcap.readers.tables import Table, from_json, read_table
-from tfcap.readers.text import read_json
+from tfcap.schema.example import Example
+from tfcap.schema.outputs import FoundBrand, Output, Rating
+from tfcap.tables.fields import parse_caption
+from tfcap.tables.reading import Table, from_json, read_table
+from tfcap.tables.rows import Row
+from tfcap.tables.text import read_json
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from tfcap.errors import TfcapError, some
-from tfcap.example import Example
-from tfcap.readers.folders import find_files
-from tfcap.readers.ids import identity
-from tfcap.readers.images import UnreadableImageError
-from tfcap.readers.matching import Listing, Place
+from tfcap.photos.folders import find_files
+from tfcap.photos.ids import identity
+from tfcap.photos.images import UnreadableImageError
+from tfcap.photos.matching import Listing, Place
+from tfcap.schema.example import Example
 
 _KEYS = ("feat", "features", "x")
 # Records store a grid in float16.

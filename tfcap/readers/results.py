@@ -5,12 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from tfcap.errors import TfcapError, some
-from tfcap.outputs import FoundBrand, Rating
-from tfcap.readers.fields import parse_number
-from tfcap.readers.formulas import unguard
-from tfcap.readers.rows import ABSENT, Row
-from tfcap.readers.tables import read_table
-from tfcap.results import COLUMNS, Name, Result
+from tfcap.schema.outputs import FoundBrand, Rating
+from tfcap.schema.results import COLUMNS, Name, Result
+from tfcap.tables.fields import parse_number
+from tfcap.tables.formulas import unguard
+from tfcap.tables.reading import read_table
+from tfcap.tables.rows import ABSENT, Row
 
 
 def read_results(path: Path) -> list[Result]:

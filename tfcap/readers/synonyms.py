@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tfcap import limits
 from tfcap.errors import TfcapError
-from tfcap.readers.fields import parse_name
-from tfcap.readers.text import numbered_lines, placed
+from tfcap.tables.fields import parse_name
+from tfcap.tables.text import numbered_lines, placed
 
 _SIGN = re.compile("(->|→|=)")
 _WORD = re.compile(r"\w+(?:[-&'’]\w+)*")

@@ -18,9 +18,9 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from tfcap.backbones import feature_shapes
-from tfcap.example import Example
 from tfcap.records.manifest import Manifest
+from tfcap.schema.backbones import feature_shapes
+from tfcap.schema.example import Example
 
 _STORED_AS = {"pooled": "<f4", "grid": "<f2"}
 _BYTES = tf.io.FixedLenFeature((), tf.string)

@@ -7,9 +7,9 @@ import msgspec
 import tensorflow as tf
 
 from tfcap.errors import TfcapError
-from tfcap.example import Example, Split
 from tfcap.records import codec
 from tfcap.records.manifest import Records, SplitContents
+from tfcap.schema.example import Example, Split
 
 _POOLED: tuple[Split, ...] = ("train", "val")
 

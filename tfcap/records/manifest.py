@@ -5,11 +5,11 @@ from typing import Literal
 
 import msgspec
 
-from tfcap import files
-from tfcap.backbones import REGIONS, BackboneId
 from tfcap.errors import TfcapError
-from tfcap.example import Split
-from tfcap.files import Location
+from tfcap.schema.backbones import REGIONS, BackboneId
+from tfcap.schema.example import Split
+from tfcap.storage import files
+from tfcap.storage.files import Location
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"

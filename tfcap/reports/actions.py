@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import astuple
 
-from tfcap.example import Triple
 from tfcap.reports.brands import brands_of
-from tfcap.results import Result
+from tfcap.schema.example import Triple
+from tfcap.schema.results import Result
 from tfcap.text import triples
 
 # Parsing is the slowest step for each row, so past this many distinct captions it takes a sample.

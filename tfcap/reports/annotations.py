@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
-from tfcap.example import Example
 from tfcap.readers.columns import RATING, TRIPLE
-from tfcap.readers.rows import ABSENT
-from tfcap.reports.tables import write_rows
+from tfcap.schema.example import Example
+from tfcap.tables.rows import ABSENT
+from tfcap.tables.writing import write_rows
 
 
 def write_annotations(examples: Sequence[Example], output: Path, overwrite: bool = False) -> None:

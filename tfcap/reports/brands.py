@@ -5,9 +5,9 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from tfcap.example import NO_BRAND
 from tfcap.metrics.significance import Interval, wilson
-from tfcap.results import Result
+from tfcap.schema.example import NO_BRAND
+from tfcap.schema.results import Result
 
 
 @dataclasses.dataclass(frozen=True)

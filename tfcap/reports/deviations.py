@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tfcap import edits, files
+from tfcap.storage import edits, files
 
 _SIDES = (("Model", "#0072b2", -0.2), ("Raters", "#e69f00", 0.2))
 

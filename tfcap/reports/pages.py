@@ -8,8 +8,8 @@ from pathlib import Path
 
 import jinja2
 
-from tfcap import edits, files
 from tfcap.errors import TfcapError
+from tfcap.storage import edits, files
 from tfcap.version import __version__
 
 _DOCTYPE = b"<!doctype html>\n"

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfcap.errors import TfcapError
-from tfcap.files import digest
-from tfcap.readers.ids import check_distinct, locate
-from tfcap.readers.matching import Listing, Place
+from tfcap.photos.ids import check_distinct, locate
+from tfcap.photos.matching import Listing, Place
 from tfcap.readers.results import read_results
-from tfcap.results import Result
+from tfcap.schema.results import Result
+from tfcap.storage.files import digest
 
 _log = logging.getLogger(__name__)
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from PIL import Image
 
 from tfcap.errors import TfcapError
-from tfcap.readers.formulas import unguard
-from tfcap.readers.ids import locate
-from tfcap.readers.images import UnreadableImageError, decode, read_bytes
+from tfcap.photos.ids import locate
+from tfcap.photos.images import UnreadableImageError, decode, read_bytes
+from tfcap.tables.formulas import unguard
 
 # The start of a path that tells of the machine: `/home/`, `C:\Users\`, `\\server\`, `../`.
 _TOP = re.compile(r"(?:[A-Za-z]:|\.\.)?[/\\]+(?:[^/\\]+[/\\])?")

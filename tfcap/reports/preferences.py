@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from tfcap.errors import TfcapError, some
-from tfcap.files import PathLike
 from tfcap.metrics import metric, significance
-from tfcap.readers.ids import image_ids
+from tfcap.photos.ids import image_ids
 from tfcap.readers.judgements import DIMENSIONS, Judgement, read_judgements
 from tfcap.reports import pages
 from tfcap.reports.pairs import Pair, read_pairs, study_of
+from tfcap.storage.files import PathLike
 
 LEVELS = (-1.0, -0.5, 0.0, 0.5, 1.0)
 _RESAMPLES = 2000

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from tfcap import progress
 from tfcap.errors import TfcapError
-from tfcap.files import PathLike
 from tfcap.readers.results import read_results
 from tfcap.reports import brands, pages, review
 from tfcap.reports.actions import Actions, count_actions
 from tfcap.reports.photos import Photos
-from tfcap.results import Result
+from tfcap.schema.results import Result
+from tfcap.storage.files import PathLike
 
 _log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from tfcap.reports.brands import brands_of
-from tfcap.results import Result
+from tfcap.schema.results import Result
 
 # A brand is found from 0.5 up.
 SURE_BRAND = 0.6

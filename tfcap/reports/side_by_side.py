@@ -11,13 +11,13 @@ from pathlib import Path
 
 from tfcap import progress
 from tfcap.errors import TfcapError, some
-from tfcap.files import PathLike
-from tfcap.readers.ids import locate
+from tfcap.photos.ids import locate
 from tfcap.readers.judgements import DIMENSIONS, FORMAT
 from tfcap.readers.labels import Labels, read_labels
 from tfcap.reports import pages
 from tfcap.reports.pairs import Pair, key_of, read_pairs, study_of
 from tfcap.reports.photos import Photos
+from tfcap.storage.files import PathLike
 
 _log = logging.getLogger(__name__)
 

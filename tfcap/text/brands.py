@@ -7,7 +7,7 @@ import msgspec
 import regex
 
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND, Example
+from tfcap.schema.example import NO_BRAND, Example
 
 # Symbols that are spoken, as in Disney+, C# and @Home. A plus between two words is only an "and".
 _SYMBOLS = r"[+#%°\p{Sc}]++"

@@ -7,7 +7,7 @@ though, so rules over word classes serve in place of a dependency parse.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tfcap.example import Triple
+from tfcap.schema.example import Triple
 from tfcap.text import lexicon
 from tfcap.text.word_classes import NOUNS, OPENERS, VERBS, Kind, Word
 

@@ -1,6 +1,6 @@
 """The broad types of entity, and the narrower or shorter names that other systems give them."""
 
-from tfcap.example import ANY_TYPE
+from tfcap.schema.example import ANY_TYPE
 
 PERSON = "PERSON"
 # Several people in one slot, as in "Ada and Grace". A model that has it never tells them apart.

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from tfcap.example import Entity
+from tfcap.schema.example import Entity
 from tfcap.text import label_matching
 from tfcap.text.entity_types import plain_word
 from tfcap.text.names import COPULAS, FUNCTION_WORDS, PREPOSITIONS, YEAR, Name, Named

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from tfcap.example import ANY_TYPE, Entity
+from tfcap.schema.example import ANY_TYPE, Entity
 from tfcap.text import mentions
 from tfcap.text.lexicon import ARTICLES
 from tfcap.text.names import YEAR, Named

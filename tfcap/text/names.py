@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
-from tfcap.example import Entity
+from tfcap.schema.example import Entity
 from tfcap.text import lexicon, mentions, tagger
 
 # spaCy's other labels are for dates, amounts and adjectives such as `French`.

@@ -7,7 +7,7 @@ from functools import lru_cache
 import regex
 
 from tfcap import progress
-from tfcap.example import Triple
+from tfcap.schema.example import Triple
 from tfcap.text import lexicon, tagger
 from tfcap.text.clauses import main_clause
 from tfcap.text.tagger import available, lemma

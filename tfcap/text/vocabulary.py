@@ -9,8 +9,8 @@ from typing import ClassVar
 import msgspec
 import regex
 
-from tfcap import files
-from tfcap.example import ANY_TYPE, Entity
+from tfcap.schema.example import ANY_TYPE, Entity
+from tfcap.storage import files
 from tfcap.text import mentions, subwords
 from tfcap.text.brands import Brand, BrandFinder
 from tfcap.text.entity_types import BROADER, PEOPLE, PERSON, plain_word

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from tfcap.captioning.model import Captioning
 from tfcap.evaluation.predict import in_order
-from tfcap.losses import defined
-from tfcap.models.captioning import Captioning
 from tfcap.training.batches import epoch_batches
 from tfcap.training.data import TrainingData
+from tfcap.training.losses import defined
 
 # How many images the features' mean and deviation are taken from.
 _CACHED_SAMPLE, _IMAGE_SAMPLE = 4096, 512

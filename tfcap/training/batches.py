@@ -11,11 +11,11 @@ import random
 import numpy as np
 import tensorflow as tf
 
+from tfcap.captioning.model import Captioning
 from tfcap.config import Config
-from tfcap.models import inputs
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
 from tfcap.records import codec, dataset
+from tfcap.records.batches import parse
 from tfcap.training.cluster import Cluster
 from tfcap.training.data import TrainingData
 from tfcap.training.targets import with_targets
@@ -68,7 +68,7 @@ def epoch_shares(
 
     def share(index: tf.Tensor, records: tf.Tensor, replica: int) -> Tensors:
         first, end = (tf.size(records) * one // cluster.replicas for one in (replica, replica + 1))
-        batch = inputs.parse(records[first : tf.maximum(end, first + 1)], data.manifest, captioning)
+        batch = parse(records[first : tf.maximum(end, first + 1)], data.manifest, captioning)
         own_seed = tf.stack([seed, index])
         batch |= {"seed": own_seed, "first": first, "counts": tf.cast(end > first, tf.float32)}
         if config.backbone.augment or config.backbone.flip:

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from tfcap import files, npz
-from tfcap.files import Location
-from tfcap.models import arrays
+from tfcap.runs import archives
+from tfcap.storage import files, npz
+from tfcap.storage.files import Location
 
 _log = logging.getLogger(__name__)
 
@@ -57,20 +57,20 @@ class Position(msgspec.Struct):
         return next((entry for entry in reversed(self.history) if entry.best), None)
 
 
-def save(folder: Location, variables: arrays.Variables, position: Position) -> None:
+def save(folder: Location, variables: archives.Variables, position: Position) -> None:
     newest = folder / f"step-{position.step:09d}.npz"
-    arrays.save(newest, variables, position)
+    archives.save(newest, variables, position)
     earlier = [path for path in _newest_first(folder) if path.name < newest.name]
     for path in earlier[_KEPT - 1 :]:
         path.unlink()
 
 
-def restore(folder: Location, variables: arrays.Variables) -> Position | None:
+def restore(folder: Location, variables: archives.Variables) -> Position | None:
     """Loads the newest checkpoint that is whole, if any. One that cannot be read ends the job."""
     files.discard_partial(folder, _PATTERN)
     for path in _newest_first(folder):
         try:
-            archive = arrays.Archive.read(path, Position)
+            archive = archives.Archive.read(path, Position)
         except npz.DamagedError:
             _log.warning("%s is damaged, so training goes back to before it.", path)
             path.unlink()  # Or else the next save would keep it, in place of the whole one.

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import tensorflow as tf
 
-from tfcap import files
 from tfcap.errors import TfcapError
+from tfcap.storage import files
 
 T = TypeVar("T")
 _LOST = (

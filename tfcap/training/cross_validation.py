@@ -5,11 +5,11 @@ import math
 import statistics
 from collections.abc import Sequence
 
-from tfcap import files
 from tfcap.config import Config
 from tfcap.records import dataset
 from tfcap.records.manifest import Records
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.storage import files
 from tfcap.training import validation
 from tfcap.training.checkpoints import Validation
 from tfcap.training.setup import Options

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from tfcap import files
 from tfcap.config import Config
 from tfcap.errors import TfcapError
-from tfcap.example import Example, Split
 from tfcap.records import dataset
 from tfcap.records.manifest import Manifest, Records
-from tfcap.run_directory import Source
+from tfcap.runs.directory import Source
+from tfcap.schema.example import Example, Split
+from tfcap.storage import files
 
 
 @dataclasses.dataclass(frozen=True)

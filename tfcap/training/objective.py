@@ -5,9 +5,9 @@ import copy
 import tensorflow as tf
 from msgspec.structs import replace
 
-from tfcap import losses
+from tfcap.captioning.model import Captioning
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
+from tfcap.training import losses
 
 
 def weighted_sum(named: dict[str, losses.Loss]) -> tf.Tensor:

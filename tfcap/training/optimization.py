@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import keras
 import tensorflow as tf
 
-from tfcap import losses
+from tfcap.captioning.model import Captioning
 from tfcap.config import OptimizerConfig
 from tfcap.metrics.reward import Reward
-from tfcap.models import arrays
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
+from tfcap.runs import archives
+from tfcap.training import losses
 from tfcap.training.cluster import Cluster
 from tfcap.training.objective import as_validated, objective, weighted_sum
 from tfcap.training.self_critical import consensus_weights, own_captions
@@ -74,11 +74,11 @@ class Learner:
             autograph=False,
         )
 
-    def variables(self) -> arrays.Variables:
+    def variables(self) -> archives.Variables:
         """Returns all that a resumed run needs to go on as if it had never stopped."""
         named = dict(self._captioning.weights())
         for name, group in self._groups.items():
-            named |= arrays.by_path(f"optimizer/{name}", group.optimizer.variables)
+            named |= archives.by_path(f"optimizer/{name}", group.optimizer.variables)
         if self._headroom is not None:
             named["optimizer/headroom"] = self._headroom
         return named | {f"dropout/{index}": seed for index, seed in enumerate(self._seeds())}

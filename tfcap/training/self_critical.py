@@ -7,11 +7,11 @@ the mean of its image's (Cornia et al. 2020). Shapes: B images, N references, K 
 import numpy as np
 import tensorflow as tf
 
+from tfcap.captioning import generation
+from tfcap.captioning.model import Captioning
 from tfcap.metrics.coverage import coverage
 from tfcap.metrics.reward import Reward
-from tfcap.models import generation
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
 from tfcap.records import codec
 from tfcap.text.vocabulary import PAD
 

@@ -9,13 +9,14 @@ import keras
 import msgspec
 import tensorflow as tf
 
-from tfcap import files, runtime
-from tfcap.backbones import PINNED_COMMITS, BackboneId
+from tfcap.captioning.model import Captioning
+from tfcap.compute import runtime
 from tfcap.config import Config
 from tfcap.errors import TfcapError, some
-from tfcap.models.captioning import Captioning
 from tfcap.readers.configs import differences, read_stored_config
-from tfcap.run_directory import FORMAT_VERSION, RunDirectory, RunInfo, Source
+from tfcap.runs.directory import FORMAT_VERSION, RunDirectory, RunInfo, Source
+from tfcap.schema.backbones import PINNED_COMMITS, BackboneId
+from tfcap.storage import files
 from tfcap.text.brands import Brand
 from tfcap.text.vocabulary import Vocabulary
 from tfcap.training import survey

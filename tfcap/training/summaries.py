@@ -9,8 +9,8 @@ import tensorflow as tf
 from PIL import Image, ImageDraw, ImageFont
 
 from tfcap.evaluation.predict import Prediction
-from tfcap.files import Location
-from tfcap.losses import Loss
+from tfcap.storage.files import Location
+from tfcap.training.losses import Loss
 from tfcap.training.objective import weighted_sum
 
 _STRIP = 56

@@ -4,11 +4,11 @@ import collections
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from tfcap import scales
 from tfcap.config import MAX_LABELS, Config
 from tfcap.errors import TfcapError, some
-from tfcap.example import NO_BRAND, SPLITS, Example
-from tfcap.scales import Scale
+from tfcap.schema import scales
+from tfcap.schema.example import NO_BRAND, SPLITS, Example
+from tfcap.schema.scales import Scale
 from tfcap.text.brands import Brand, BrandFinder, unbranded_captions
 from tfcap.text.proper_nouns import name_words
 from tfcap.text.vocabulary import Vocabulary, gapped

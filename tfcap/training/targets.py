@@ -19,14 +19,14 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from tfcap import scales
+from tfcap.captioning import labels
+from tfcap.captioning.model import Captioning
 from tfcap.config import MAX_LABELS
-from tfcap.example import ANY_TYPE, NO_BRAND, Entity, Example
 from tfcap.metrics.coverage import coverage
-from tfcap.models import labels
 from tfcap.models.base import Tensors
-from tfcap.models.captioning import Captioning
 from tfcap.records import codec
+from tfcap.schema import scales
+from tfcap.schema.example import ANY_TYPE, NO_BRAND, Entity, Example
 from tfcap.text.vocabulary import PAD
 
 

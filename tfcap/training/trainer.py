@@ -9,14 +9,16 @@ from collections.abc import Sequence
 import msgspec
 import tqdm
 
-from tfcap import files, progress, runtime
+from tfcap import progress
+from tfcap.captioning.model import Captioning, read_weights
+from tfcap.compute import runtime
 from tfcap.config import Config
 from tfcap.errors import TfcapError
 from tfcap.metrics.reward import Reward
-from tfcap.models.captioning import Captioning, read_weights
 from tfcap.records import dataset
 from tfcap.records.manifest import Records
-from tfcap.run_directory import RunDirectory
+from tfcap.runs.directory import RunDirectory
+from tfcap.storage import files
 from tfcap.training import adaptation, checkpoints, setup
 from tfcap.training.batches import epoch_shares, images_per_batch
 from tfcap.training.checkpoints import Position, Validation

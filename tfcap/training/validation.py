@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
+from tfcap.captioning import generation
+from tfcap.captioning.model import Captioning
 from tfcap.errors import TfcapError, suggest
 from tfcap.evaluation import measure
 from tfcap.evaluation.predict import Prediction, in_order, predict
-from tfcap.models import generation
-from tfcap.models.captioning import Captioning
 from tfcap.training.data import TrainingData
 from tfcap.training.objective import as_validated
 from tfcap.training.optimization import Learner

@@ -7,10 +7,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap import runtime, streams
-from tfcap.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, BackboneId
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError, suggest
 from tfcap.layers import final
+from tfcap.schema.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, BackboneId
 from tfcap.vision import blank, inception, model_files, resnet, siglip, thumbnail
 from tfcap.vision.checkpoint import Checkpoint
 
@@ -100,7 +100,7 @@ class Backbone:
             )
 
         def encode(pixels: np.ndarray) -> dict[str, tf.Tensor]:
-            parts = streams.in_parts(lambda part: graph(pixels[part]), len(pixels), most=rows or 0)
+            parts = threads.in_parts(lambda part: graph(pixels[part]), len(pixels), most=rows or 0)
             return {name: tf.concat([part[name] for part in parts], 0) for name in parts[0]}
 
         return encode

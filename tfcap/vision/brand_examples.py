@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from tfcap.backbones import BATCH_SIZE
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND
-from tfcap.readers import images
-from tfcap.readers.fields import tidy_name
-from tfcap.readers.folders import find_images
+from tfcap.photos import images
+from tfcap.photos.folders import find_images
+from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.example import NO_BRAND
+from tfcap.tables.fields import tidy_name
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone, Encoder
 from tfcap.vision.people_check import PeopleCheck

@@ -13,8 +13,8 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap.errors import TfcapError
-from tfcap.example import NO_BRAND
-from tfcap.outputs import FoundBrand
+from tfcap.schema.example import NO_BRAND
+from tfcap.schema.outputs import FoundBrand
 from tfcap.text.brands import Brand, BrandFinder
 from tfcap.vision import prompts
 from tfcap.vision.people_check import PeopleCheck

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import safetensors
 
-from tfcap import files
 from tfcap.errors import TfcapError
+from tfcap.storage import files
 from tfcap.vision import model_files
 
 

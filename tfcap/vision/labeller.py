@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
-from tfcap import npz
 from tfcap.errors import TfcapError
-from tfcap.files import Location, PathLike, locate
+from tfcap.storage import npz
+from tfcap.storage.files import Location, PathLike, locate
 from tfcap.vision import prompts
 
 MAX_LABELS = 10

@@ -6,8 +6,8 @@ from pathlib import Path
 import huggingface_hub
 from huggingface_hub import errors
 
-from tfcap.backbones import PINNED_COMMITS
 from tfcap.errors import TfcapError
+from tfcap.schema.backbones import PINNED_COMMITS
 
 CONFIG, WEIGHTS, TOKENIZER = "config.json", "model.safetensors", "spiece.model"
 

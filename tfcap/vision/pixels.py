@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 import tensorflow as tf
 
-from tfcap import streams
-from tfcap.readers import colours, images
+from tfcap.compute import threads
+from tfcap.photos import colours, images
 
 T = TypeVar("T")
 Batch = list[tuple[T, np.ndarray | images.UnreadableImageError]]
@@ -88,7 +88,7 @@ def in_batches(
             return item, images.UnreadableImageError(str(error))
 
     pending: collections.deque[Future] = collections.deque()
-    with ThreadPoolExecutor(streams.COUNT) as pool:
+    with ThreadPoolExecutor(threads.COUNT) as pool:
         for item in items:
             pending.append(pool.submit(attempt, item))
             if len(pending) == 2 * batch_size:

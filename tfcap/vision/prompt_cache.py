@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tfcap import files
+from tfcap.storage import files
 
 _log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from tfcap.backbones import DEFAULT_WEIGHTS
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.vision.checkpoint import Checkpoint
 from tfcap.vision.prompt_cache import PromptCache
 from tfcap.vision.siglip_text import TextTower, logit_terms

@@ -21,9 +21,10 @@ import sentencepiece
 import tensorflow as tf
 from keras import layers
 
-from tfcap import progress, runtime, streams
-from tfcap.backbones import DEFAULT_WEIGHTS
+from tfcap import progress
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.vision.checkpoint import Checkpoint
 from tfcap.vision.model_files import TOKENIZER
 from tfcap.vision.network import Tensor
@@ -115,7 +116,7 @@ class TextTower:
         with progress.bar(None, "Embedding", "text", len(ids)) as bar:
             for length, indices in groups.items():
                 plan = self._exact if length is None else self._shortcut(length)
-                size = streams.COUNT * _BATCH_ROWS // len(plan.live)
+                size = threads.COUNT * _BATCH_ROWS // len(plan.live)
                 for start in range(0, len(indices), size):
                     batch = indices[start : start + size]
                     padded = self._pad([ids[index] for index in batch])
@@ -124,7 +125,7 @@ class TextTower:
 
     def _embed(self, ids: np.ndarray, plan: _Plan) -> np.ndarray:
         run = self._run.get_concrete_function()
-        parts = streams.in_parts(lambda part: run(ids[part], plan.live, plan.fixed), len(ids))
+        parts = threads.in_parts(lambda part: run(ids[part], plan.live, plan.fixed), len(ids))
         return np.concatenate(parts)
 
     def _pad(self, ids: Sequence[list[int]]) -> np.ndarray:

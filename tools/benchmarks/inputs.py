@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from tfcap import runtime
 from tfcap.bin import command
-from tfcap.example import Example
+from tfcap.compute import runtime
 from tfcap.readers.annotations import read_annotations
 from tfcap.records.manifest import Records
+from tfcap.schema.example import Example
 
 _ROOT = Path(__file__).parents[2]
 

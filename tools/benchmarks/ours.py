@@ -11,12 +11,12 @@ import numpy as np
 
 import tfcap
 from benchmarks.worker import Work, batched, warmed
-from tfcap import runtime, streams
-from tfcap.backbones import BackboneId
+from tfcap.compute import runtime, threads
+from tfcap.photos.images import read_bytes
 from tfcap.readers.configs import read_config
-from tfcap.readers.images import read_bytes
 from tfcap.records.manifest import Records
-from tfcap.run_directory import FORMAT_VERSION, RunDirectory, RunInfo
+from tfcap.runs.directory import FORMAT_VERSION, RunDirectory, RunInfo
+from tfcap.schema.backbones import BackboneId
 from tfcap.text.vocabulary import END, Vocabulary
 
 _LABELS = 8  # Of two tokens each, in both sources.
@@ -25,11 +25,11 @@ _STEPS = 40
 
 def decode(shape: dict[str, int], batch: int, labels: bool, precision: str) -> Work:
     """From features to sentences, with random weights that never end a caption early."""
-    streams.claim_process()
+    threads.claim_process()
     runtime.start_tensorflow()
-    from tfcap.models import generation
-    from tfcap.models.captioning import Captioning
-    from tfcap.models.labels import padded
+    from tfcap.captioning import generation
+    from tfcap.captioning.labels import padded
+    from tfcap.captioning.model import Captioning
 
     grid = round((shape["places"] - 1 - 4 * _LABELS * labels) ** 0.5)
     settings = [f"model.{key}={shape[key]}" for key in ("width", "layers", "heads", "feed_forward")]
@@ -73,11 +73,11 @@ def search(
     entities: Sequence[str] = (),
 ) -> Work:
     """From pooled features to sentences, with a trained model. `entities` are required."""
-    streams.claim_process()
+    threads.claim_process()
     runtime.start_tensorflow()
-    from tfcap.models import generation
-    from tfcap.models.captioning import Captioning
-    from tfcap.models.labels import padded
+    from tfcap.captioning import generation
+    from tfcap.captioning.labels import padded
+    from tfcap.captioning.model import Captioning
 
     captioning = Captioning.load(RunDirectory.trained(run), with_backbone=False)
     captioning.freeze(precision)
@@ -100,9 +100,9 @@ def search(
 
 
 def backbone(photos: list[str], precision: str) -> Work:
-    streams.claim_process()
+    threads.claim_process()
     runtime.start_tensorflow()
-    from tfcap.backbones import BATCH_SIZE
+    from tfcap.schema.backbones import BATCH_SIZE
     from tfcap.vision import pixels
     from tfcap.vision.backbone import Backbone
 
@@ -119,7 +119,7 @@ def backbone(photos: list[str], precision: str) -> Work:
 
 
 def caption(photos: list[str], batch: int) -> Work:
-    streams.claim_process()
+    threads.claim_process()
     model = tfcap.load()
     warmed(lambda: (0, model.caption(photos[:batch])))
     return lambda: (sum(len(model.caption(some)) for some in batched(photos, batch)), None)

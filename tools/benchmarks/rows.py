@@ -13,12 +13,12 @@ import tfcap
 from benchmarks.contest import Contestant, Timing
 from benchmarks.inputs import Inputs
 from benchmarks.worker import CORES
-from tfcap import files
-from tfcap.backbones import DEFAULT_WEIGHTS
 from tfcap.bin import command
 from tfcap.errors import TfcapError
 from tfcap.readers.configs import read_config
 from tfcap.readers.predictions import read_predictions
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
+from tfcap.storage import files
 from tfcap.text.vocabulary import END, Vocabulary
 from tfcap.text.words import split
 

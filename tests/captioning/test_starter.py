@@ -1,0 +1,244 @@
+"""Training from text alone, and the starter model that was made that way."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+import tensorflow as tf
+from PIL import Image
+
+import tfcap
+from tests import support
+from tests.siglip_support import add_text_tower
+from tfcap.captioning import generation, labels
+from tfcap.captioning.model import Captioning
+from tfcap.errors import TfcapError
+from tfcap.export.saved_model import export
+from tfcap.inference.spotting import spotter
+from tfcap.layers.memory import TextMemory
+from tfcap.preparation.prepare import Options, prepare
+from tfcap.readers.annotations import Annotations, read_annotations
+from tfcap.readers.configs import read_config
+from tfcap.runs.directory import RunDirectory
+from tfcap.schema.example import Example
+from tfcap.schema.results import Name
+from tfcap.text.brands import Brand
+from tfcap.text.proper_nouns import name_words
+from tfcap.training import setup
+from tfcap.training.trainer import train
+
+HOPPER = Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")
+STARTER = RunDirectory.starter()
+NAMES = [
+    "Zoë",
+    "M&M's",
+    "AT&T",
+    "東京",
+    "محمد",
+    "Will",
+    "a",
+    "<PERSON>",
+    "Yahoo!",
+    "=A1",
+    "x" * 300,
+]
+TYPES = ["PERSON", "BRAND", "PLACE", "ORGANIZATION", "EVENT", "ACTOR", "SHIP"]
+TINY = [
+    *("model.recalled=8", "model.width=16", "model.layers=1", "model.feed_forward=16"),
+    *("train.epochs=1", "train.min_steps=0", "text.min_count=1", "search.max_length=4"),
+]
+
+
+def test_the_memory_returns_the_weighted_mean_of_its_texts():
+    chance = np.random.default_rng(0)
+    texts, photos = (
+        one / np.linalg.norm(one, axis=1, keepdims=True)
+        for one in (chance.normal(1, 1, (rows, 6)).astype("f4") for rows in (50, 4))
+    )
+    memory = TextMemory(60, 6, 6, temperature=0.1)  # With room to spare.
+    memory.adapt(texts)
+    weights = np.exp(photos @ texts.T / 0.1)
+    expected = memory.of_text(weights @ texts / weights.sum(1, keepdims=True))
+    np.testing.assert_allclose(memory(7 * photos), expected, atol=0.02)
+
+
+def test_names_are_told_by_their_capitals_and_by_the_list():
+    captions = ["A bus in Leeds.", "a bus in leeds", "A Bus In The Rain", "Rain on a TV."]
+    words = {word.lower() for caption in captions for word in re.findall(r"\w+", caption)}
+    assert name_words(captions) & {*words, "wii"} == {"leeds", "wii"}
+
+
+@pytest.mark.slow
+def test_a_model_learns_from_text_alone_and_then_from_photos(tiny_siglip, table, photos, tmp_path):
+    weights = add_text_tower(tiny_siglip())
+    texts = [f"A {c} {s} in Leeds." for c in ("red", "blue", "green") for s in ("ring", "box")]
+    examples = [Example(str(i), split="train", captions=(one,)) for i, one in enumerate(texts)]
+    examples.append(Example("twin", split="train", captions=("A thing.",), alt_text=texts[0]))
+    options = Options("siglip", weights, store="text")
+    records = prepare(Annotations(examples), tmp_path / "texts", options).records
+    with pytest.raises(TfcapError, match="--config=text_only"):
+        train(read_config("multi_encoder"), [records], tmp_path / "wrong")
+    train(read_config("text_only", TINY), [records], tmp_path / "first")
+    first = Captioning.load(RunDirectory(tmp_path / "first"), with_backbone=False)
+    assert int(first.memory.filled) == 6
+    assert set(first.vocabulary.word_ids) == {
+        "a",
+        "red",
+        "blue",
+        "green",
+        "ring",
+        "box",
+        "in",
+        "thing",
+    }
+
+    annotations = Annotations(read_annotations(table).examples[::9])
+    records = prepare(annotations, tmp_path / "photos", Options("siglip", weights)).records
+    options = setup.Options(RunDirectory(tmp_path / "first"))
+    train(read_config("starter", TINY), [records], tmp_path / "second", options)
+    before, after = (support.weights(tmp_path / name) for name in ("first", "second"))
+    np.testing.assert_array_equal(before["model/memory/codes"], after["model/memory/codes"])
+    assert (after["model/standardize_grid/deviation"] != 1).all()
+    assert "Ada" in tfcap.load(tmp_path / "second").caption(photos[0], entities="X:Ada")[0].caption
+
+
+def test_a_users_run_called_starter_is_never_passed_over(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert RunDirectory.trained("starter") == STARTER
+    Path("starter").symlink_to(trained)
+    assert RunDirectory.trained("./starter").path.samefile(trained)
+    with pytest.raises(TfcapError, match="could be the starter model or the run"):
+        RunDirectory.trained("starter")
+
+
+def test_the_starter_is_small_has_its_slots_and_knows_no_names():
+    assert sum(path.stat().st_size for path in STARTER.path.iterdir()) <= 40e6
+    vocabulary = Captioning.load(STARTER, with_backbone=False).vocabulary
+    assert set(TYPES[:5]) <= set(vocabulary.types) and not vocabulary.bpe
+    assert all(re.fullmatch(r"[a-z0-9'&/,;:-]+", word) for word in vocabulary.words)
+    assert not {"wii", "london", "nintendo", "iphone", "santa", "ben"} & set(vocabulary.words)
+
+
+def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
+    model, chance = Captioning.load(STARTER, with_backbone=False), random.Random(0)
+    names = [chance.sample(NAMES, chance.randint(1, 5)) for _ in range(48)]
+    entities = labels.padded([[f"{chance.choice(TYPES)}:{n}" for n in row] for row in names])
+    batch = {
+        "pooled": tf.random.stateless_normal((len(names), 768), (0, 0)),
+        "object_labels": labels.padded([["Nintendo Wii"]] * len(names)),
+        "entity_labels": entities,
+        "required": entities != b"",
+        "sources": np.where(entities != b"", b"entity", b"").astype(object),
+    }
+    outputs = generation.generator(model, model.search(), keep=3)(batch)
+    np.testing.assert_array_equal(outputs["names"], entities)
+    known = {*model.vocabulary.word_ids, "#"}
+    for row, beams in zip(names, outputs["captions"].numpy(), strict=True):
+        assert beams[0]
+        for rest in (beam.decode() for beam in beams if beam):
+            for name in sorted(row, key=len, reverse=True):
+                rest, count = re.subn(rf"(?<!\w){re.escape(name)}(?![\w>])", "#", rest, count=1)
+                assert count == 1
+            assert "# #" not in rest
+            assert (
+                set(re.findall(r"'s|[^\s,;.']+", rest.lower())) <= known
+                and rest[1:] == rest[1:].lower()
+            )
+
+
+@pytest.fixture(scope="module")
+def captioner():
+    return tfcap.load(precision="float32")
+
+
+@pytest.mark.pretrained
+def test_several_people_are_named_together(captioner):
+    people = ["PERSON:Ada", "PLACE:Wembley Stadium", "PERSON:Grace", "actor:Hedy"]
+    (result,) = captioner.caption(HOPPER, entities=people)
+    assert "Ada, Grace and Hedy " in result.caption and "at Wembley Stadium" in result.caption
+    assert [name.name for name in result.names] == ["Ada", "Wembley Stadium", "Grace", "Hedy"]
+
+
+@pytest.mark.pretrained
+def test_one_name_may_be_a_person_and_a_place(captioner):
+    (result,) = captioner.caption(HOPPER, entities="PERSON:Paris; PLACE:Paris; city:paris")
+    assert result.names == [Name("Paris", "PERSON", "entity"), Name("Paris", "PLACE", "entity")]
+    assert result.caption.lower().count("paris") == 2
+
+
+@pytest.mark.pretrained
+def test_two_people_with_commas_read_as_two(captioner):
+    (result,) = captioner.caption(HOPPER, entities=["PERSON:Hopper, Grace", "PERSON:Lamarr, Hedy"])
+    assert "Hopper, Grace; Lamarr, Hedy" in result.caption
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize(("beam_size", "boost"), [(1, 0), (1, 10), (64, 10)])
+def test_the_starter_takes_both_ends_of_each_range(captioner, beam_size, boost):
+    ends = {"beam_size": beam_size, "object_boost": boost, "entity_boost": boost}
+    (result,) = captioner.caption(HOPPER, entities="PERSON:Ada", **ends)
+    assert "Ada" in result.caption and result.score < 0
+
+
+@pytest.mark.pretrained
+def test_metadata_gives_names_with_their_source(captioner, tmp_path):
+    xmp = (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-'
+        'syntax-ns#"><rdf:Description xmlns:p="http://ns.adobe.com/photoshop/1.0/" p:Credit="Navy" '
+        'p:Country="United States"/></rdf:RDF></x:xmpmeta>'
+    )
+    Image.open(HOPPER).save(tmp_path / "a.jpg", xmp=xmp.encode())
+    Image.open(HOPPER).save(tmp_path / "b.jpg", xmp=xmp.encode()[:-30])
+    sound, damaged = captioner.caption(tmp_path, metadata=True)
+    assert sound.names == [Name("United States", "PLACE", "metadata")]
+    assert "in the United States" in sound.caption
+    assert damaged.caption and damaged.names == [] and "XMP" in damaged.review[0]
+    assert captioner.caption(tmp_path)[0].names == []
+
+
+@pytest.mark.pretrained
+def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_path):
+    logo = HOPPER.with_name("logo2.png")
+    model, brands = Captioning.load(STARTER, precision="float32"), (Brand("Matplotlib"),)
+    folder = export(model, tmp_path, spotter=spotter(model, brands, None), check=False)
+    expected = captioner.caption([HOPPER, logo], entities="EVENT:Día 1", brands=brands)
+    assert [result.brand for result in expected] == [None, "Matplotlib"]
+    assert expected[1].names[1] == Name("Matplotlib", "BRAND", "brands")
+    served = tf.saved_model.load(folder).signatures["with_labels"](
+        image=tf.constant([HOPPER.read_bytes(), logo.read_bytes()]),
+        entities=tf.constant([["EVENT:Día 1"]] * 2),
+        offers=tf.zeros((2, 0), tf.string),
+        objects=tf.zeros((2, 0), tf.string),
+        object_boost=tf.constant(1.0),
+        entity_boost=tf.constant(1.0),
+    )
+    assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
+    assert served["sources"].numpy()[:, :2].tolist() == [[b"entity", b""], [b"entity", b"brands"]]
+    assert served["names"].numpy()[1, :2].tolist() == ["EVENT:Día 1".encode(), b"BRAND:Matplotlib"]
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize("given", ["BRAND:matplotlib", "ORG:MPL", "NAME:Mat-plot-lib"])
+def test_a_brand_that_is_given_and_found_is_written_once(captioner, given):
+    brands = [Brand("Matplotlib", ("mpl",))]
+    (result,) = captioner.caption(HOPPER.with_name("logo2.png"), entities=given, brands=brands)
+    name = given.split(":")[1]
+    assert [one.name for one in result.names] == [name] and result.brand == "Matplotlib"
+    assert result.caption.count(name) == 1 and "Matplotlib" not in result.caption
+
+
+@pytest.mark.pretrained
+def test_captioning_needs_no_java_no_spacy_and_no_network(captioner):
+    script = (
+        "import os, socket, sys; os.environ['PATH'] = ''; "
+        "socket.socket.connect = lambda *_: os._exit(9); "
+        "sys.modules['spacy'] = sys.modules['en_core_web_sm'] = None; "
+        "from tfcap.__main__ import main; main()"
+    )
+    child = support.python("-c", script, "caption", HOPPER, "--entity=PERSON:Grace Hopper")
+    assert child.returncode == 0 and re.fullmatch("Running on the .*\n", child.stderr)
+    assert re.fullmatch(r"Grace Hopper [a-z ,]+\.", json.loads(child.stdout)["caption"])

@@ -1,0 +1,1 @@
+"""A model with its tokenizer: its inputs, its names and its captions."""

@@ -1,0 +1,46 @@
+"""From the tensors that a model generates for one image to plain values."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tfcap.captioning.model import Captioning
+from tfcap.schema.outputs import FoundBrand, Output, Rating
+from tfcap.schema.results import Name
+
+
+def read(
+    row: Mapping[str, np.ndarray], captioning: Captioning, spotted: Sequence[FoundBrand] = ()
+) -> Output:
+    """Returns one image's share of `generation.generate`, with the brands found without it."""
+    captions = [caption.decode() for caption in row["captions"]]
+    found = {one.name: _short(one.confidence) for one in spotted}
+    for brand, chance in zip(captioning.vocabulary.brands, row.get("confidences", ()), strict=True):
+        if chance:
+            found[brand.name] = max(_short(chance), found.get(brand.name, 0))
+    ratings = {}
+    for name, scale in captioning.info.scales.items():
+        shares = row.get(f"distribution/{name}")
+        by_level = (
+            None if shares is None else dict(zip(scale.levels, map(_short, shares), strict=True))
+        )
+        ratings[name] = Rating(_short(row[f"expected/{name}"]), by_level, scale.ends)
+    return Output(
+        caption=captions[0],
+        beams=tuple(filter(None, captions)),
+        score=_short(row["scores"][0]) if captioning.writes else None,
+        brands=tuple(FoundBrand(*one) for one in sorted(found.items(), key=lambda one: -one[1])),
+        ratings=ratings,
+    )
+
+
+def names(row: Mapping[str, np.ndarray]) -> list[Name]:
+    """Returns the names that the caption holds."""
+    pairs = zip(row["names"], row["sources"], strict=True)
+    typed = ((label.decode().split(":", 1), source.decode()) for label, source in pairs if label)
+    return [Name(name, kind, source) for (kind, name), source in typed]
+
+
+def _short(value: np.ndarray | float) -> float:
+    """Drops the digits that vary with the batch."""
+    return round(float(value), 4)

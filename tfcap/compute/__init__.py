@@ -1,0 +1,1 @@
+"""Starting TensorFlow, and choosing its arithmetic and threads."""

@@ -1,0 +1,1 @@
+"""The SavedModel, with all that it must do in the graph."""

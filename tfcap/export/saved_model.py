@@ -1,0 +1,105 @@
+"""Writing a SavedModel that takes image files' bytes and returns sentences, for a server."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import tensorflow as tf
+from PIL import Image
+from tensorflow_serving.apis import prediction_log_pb2
+
+from tfcap.captioning.model import Captioning
+from tfcap.errors import TfcapError
+from tfcap.export import replay
+from tfcap.export.signatures import Signatures
+from tfcap.models.base import Tensors
+from tfcap.storage import files
+from tfcap.storage.files import Location
+from tfcap.vision.brand_spotter import BrandSpotter
+
+_KIND = "versions"
+
+
+def export(
+    captioning: Captioning,
+    output: Location,
+    beam_size: int | None = None,
+    spotter: BrandSpotter | None = None,
+    check: bool = True,
+) -> Location:
+    """Writes the signatures of `Signatures` as the next version in `output`, and returns that.
+
+    A server that watches `output` sees the version only once it is whole and has passed the check.
+    """
+    assert captioning.backbone
+    files.require_own(output, "export", _KIND)  # This should not wait for the tracing.
+    # Variables held by a plain tf.Module are lost to the graph loader that servers use.
+    archive = keras.export.ExportArchive()
+    for part in (*captioning.parts, captioning.backbone.model):
+        archive.track(part)
+    if tokenizer := captioning.labels.tokenize.resource:
+        archive.track(tokenizer)
+    signatures, sample, requests = Signatures(captioning, beam_size, spotter), _sample(), {}
+    for name, (function, specs) in signatures.by_name().items():
+        archive.add_endpoint(name, function, specs)
+        requests[name] = {spec.name: sample[spec.name] for spec in specs}
+
+    with files.owning(output, "export", _KIND):
+        scratch = output / ".partial"
+        files.remove_tree(scratch)
+        try:
+            archive.write_out(str(scratch), verbose=False)
+            _write_warm_up(scratch / replay.WARM_UP, requests)
+            if check:
+                _check(scratch, signatures.best(sample["image"]), bool(tokenizer))
+            numbers = [int(one.name) for one in output.iterdir() if one.name.isdecimal()]
+            version = output / str(max(numbers, default=0) + 1)
+            files.move(scratch, version)
+        finally:
+            files.remove_tree(scratch)  # It may be what fills the disk.
+    return version
+
+
+def _sample() -> Tensors:
+    """A value for every input, with a file of each format, so that each decoder is run."""
+    grey = Image.radial_gradient("L")
+    picture, images = Image.merge("RGB", (grey, Image.linear_gradient("L"), grey)), []
+    for kind in ("JPEG", "PNG", "WEBP"):
+        picture.save(file := io.BytesIO(), kind)
+        images.append(file.getvalue())
+    labels = {"entities": "PLACE:Oslo", "offers": "", "objects": "sky"}
+    values = {name: [[text]] * len(images) for name, text in labels.items()}
+    every = {"image": images, "object_boost": 1.0, "entity_boost": 1.0, **values}
+    return {name: tf.constant(value) for name, value in every.items()}
+
+
+def _write_warm_up(path: Location, requests: dict[str, Tensors]) -> None:
+    """TensorFlow Serving runs these before it takes traffic, which builds every kernel."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tf.io.TFRecordWriter(str(path)) as writer:
+        for signature, inputs in requests.items():
+            log = prediction_log_pb2.PredictionLog()
+            log.predict_log.request.model_spec.signature_name = signature
+            for name, value in inputs.items():
+                log.predict_log.request.inputs[name].CopyFrom(tf.make_tensor_proto(value))
+            writer.write(log.SerializeToString())
+
+
+def _check(folder: Location, expected: Tensors, subwords: bool) -> None:
+    script = [sys.executable, "-P", str(Path(replay.__file__)), str(folder)]
+    child = subprocess.run(script + ["--text"] * subwords, capture_output=True, text=True)
+    if child.returncode:
+        fault = (child.stderr.strip().splitlines() or [f"status {child.returncode}"])[-1]
+    else:
+        found, captions = json.loads(child.stdout), expected["caption"].numpy()
+        same = found["caption"] == [caption.decode() for caption in captions]
+        if same and np.allclose(found["score"], expected["score"], atol=1e-2):
+            return
+        fault = "it gives other captions than the model"
+    raise TfcapError(
+        f"The SavedModel failed its check in a fresh process, so it is dropped: {fault}"
+    )

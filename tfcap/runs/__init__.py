@@ -1,0 +1,1 @@
+"""The folder of a trained model, and loading and saving it."""

@@ -1,0 +1,115 @@
+"""The files of a run. Finding them needs no TensorFlow."""
+
+import dataclasses
+from pathlib import Path
+
+import msgspec
+
+from tfcap.errors import TfcapError
+from tfcap.schema.backbones import BackboneId
+from tfcap.schema.scales import Scale
+from tfcap.storage import files
+from tfcap.storage.files import Location
+
+FORMAT_VERSION = 1
+STARTER = "starter"
+
+
+class Source(msgspec.Struct, frozen=True):
+    """Records or weights that a run came from: where they were, and a hash of what they held."""
+
+    folder: str
+    fingerprint: str
+
+
+class RunInfo(msgspec.Struct, frozen=True):
+    """The contents of run.json.
+
+    Attributes:
+        backbone: The pretrained weights. What tuning changed is in the run's own weights.
+        feature_width: The length of the backbone's vectors.
+        data: The training data.
+        versions: Of tfcap and the libraries that trained it.
+        scales: The rating scales that it has heads for.
+        parent: The run that it started from.
+        listed_brands: A hash of the brands file that it was given.
+        memories: How many texts its memory has room for.
+    """
+
+    format_version: int
+    backbone: BackboneId
+    feature_width: int
+    data: list[Source]
+    versions: dict[str, str]
+    scales: dict[str, Scale] = {}
+    parent: Source | None = None
+    listed_brands: str = ""
+    memories: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class RunDirectory:
+    """A folder that holds a model, and all that is needed to go on training it."""
+
+    path: Location
+
+    @classmethod
+    def starter(cls) -> "RunDirectory":
+        return cls(Path(__file__).parents[1] / STARTER)
+
+    @classmethod
+    def trained(cls, path: files.PathLike | Location) -> "RunDirectory":
+        """Returns the run at `path`, if it has weights. `starter` is the one in the package."""
+        run = cls(files.locate(path))
+        if path == STARTER:
+            if run.info.is_file() and not Path(STARTER).samefile(str(cls.starter().path)):
+                raise TfcapError(
+                    f"'{STARTER}' could be the starter model or the run in this folder. Write "
+                    f"./{STARTER} for the run, or rename it."
+                )
+            run = cls.starter()
+        if not run.info.is_file():
+            raise TfcapError(
+                f"{run.path} is not a tfcap run, since it has no {run.info.name}. "
+                "Give the folder that `tfcap train --run_dir` wrote."
+            )
+        if not run.weights.is_file():
+            raise TfcapError(
+                f"{run.path} has no {run.weights.name} yet. Run the same `tfcap train` again."
+            )
+        return run
+
+    def read_info(self) -> RunInfo:
+        return files.read_versioned(self.info, RunInfo, FORMAT_VERSION)
+
+    @property
+    def info(self) -> Location:
+        return self.path / "run.json"
+
+    @property
+    def config(self) -> Location:
+        return self.path / "config.toml"
+
+    @property
+    def vocabulary(self) -> Location:
+        return self.path / "vocabulary.json"
+
+    @property
+    def weights(self) -> Location:
+        return self.path / "weights.npz"
+
+    @property
+    def labeller(self) -> Location:
+        return self.path / "labeller.npz"
+
+    @property
+    def history(self) -> Location:
+        return self.path / "history.json"
+
+    @property
+    def checkpoints(self) -> Location:
+        return self.path / "checkpoints"
+
+    @property
+    def tensorboard(self) -> Location:
+        return self.path / "tensorboard"

@@ -1,0 +1,59 @@
+"""What captioning returns for one image."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from tfcap.schema.outputs import FoundBrand, Output, Rating
+
+
+class Name(msgspec.Struct, frozen=True):
+    """A name in a caption, with its type and where it came from."""
+
+    name: str
+    type: str
+    source: str
+
+
+class Result(msgspec.Struct, frozen=True):
+    """One row of `tfcap caption`.
+
+    Attributes:
+        image: The path, or `<image N>` for the Nth input if it was given as bytes.
+        caption: None if there is an error, or the model writes no captions.
+        score: The caption's log-probability, over any length penalty.
+        names: The names that the caption holds.
+        brand: The likeliest brand, if any.
+        brands: Each brand that was found, with its confidence; the likeliest first.
+        ratings: By scale.
+        error: Why the image has no caption.
+        review: Reasons for a person to look at the row.
+    """
+
+    image: str
+    caption: str | None = None
+    score: float | None = None
+    names: list[Name] = []
+    brand: str | None = None
+    brands: list[FoundBrand] = []
+    ratings: dict[str, Rating] = {}
+    error: str | None = None
+    review: list[str] = []
+
+    @classmethod
+    def of(
+        cls, image: str, output: Output, names: Sequence[Name] = (), review: Sequence[str] = ()
+    ) -> "Result":
+        return cls(
+            image=image,
+            caption=output.caption or None,
+            score=output.score,
+            names=list(names),
+            brand=output.brands[0].name if output.brands else None,
+            brands=list(output.brands),
+            ratings=output.ratings,
+            review=list(review),
+        )
+
+
+COLUMNS = Result.__struct_fields__

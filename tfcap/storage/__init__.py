@@ -1,0 +1,1 @@
+"""Files, remote stores, journals and sequences on disk."""

@@ -1,0 +1,1 @@
+"""Any table or list, read and written."""
