@@ -32,8 +32,8 @@ def in_order(
 ) -> tf.data.Dataset:
     """Returns batches of the split's first `limit` images, or all."""
     size = _FEATURE_BATCH if records.manifest.features else BATCH_SIZE
-    batches = dataset.serialized(records, split).take(limit).batch(size)
-    return batches.map(lambda batch: batches.parse(batch, records.manifest, captioning)).prefetch(1)
+    stored = dataset.serialized(records, split).take(limit).batch(size)
+    return stored.map(lambda batch: batches.parse(batch, records.manifest, captioning)).prefetch(1)
 
 
 def predict(

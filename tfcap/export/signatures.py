@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tfcap.captioning import generation
+from tfcap.captioning import generation, given
 from tfcap.captioning.model import Captioning
 from tfcap.export import graph_decoding
 from tfcap.models.base import Tensors
