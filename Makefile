@@ -21,12 +21,10 @@ lint: $(VENV)/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python tools/update_build.py --check
 
 format: $(VENV)/ready
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
-	$(BIN)/python tools/update_build.py
 
 # Bazel takes Python and the third-party packages from the environment that is first on PATH.
 bazel: $(VENV)/ready

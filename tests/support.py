@@ -7,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-import tfcap
 import tfcap.__main__
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = Path(__file__).with_name("fixtures")
-# Children import the same tfcap as the tests, and a tool finds those beside it, under Bazel too.
-_PATH = os.pathsep.join(map(str, (Path(tfcap.__file__).parents[1], ROOT / "tools")))
-ENVIRONMENT = os.environ | {"PYTHONPATH": _PATH}
+# Children import the same tfcap and tools as the tests, in any folder and under Bazel too.
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
 
 
 def command_line(*arguments):
@@ -32,7 +30,8 @@ def run(*arguments, **options):
 
 
 def tool(name, *arguments):
-    return python(ROOT / "tools" / name, *arguments)
+    """Runs a module of tools/, such as `checks.kills`, in a child process."""
+    return python("-m", f"tools.{name}", *arguments)
 
 
 def weights(run_dir):

@@ -143,9 +143,15 @@ class Experiment:
 
 
 def _derive(source: Path, table: Path, rule: str, split: str) -> Path:
-    options = {"annotations": source, "output": table, "rule": rule, "split": split}
+    options = {
+        "annotations": source.absolute(),
+        "output": table.absolute(),
+        "rule": rule,
+        "split": split,
+    }
     arguments = [f"--{flag}={value}" for flag, value in options.items() if value]
-    if subprocess.call([sys.executable, Path(__file__).with_name("derive_table.py"), *arguments]):
+    line = [sys.executable, "-m", "tools.experiments.derive_table", *arguments]
+    if subprocess.call(line, cwd=Path(__file__).parents[1]):
         raise TfcapError(f"{table} could not be derived from {source}.")
     return table
 

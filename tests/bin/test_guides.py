@@ -193,11 +193,11 @@ def test_every_source_that_is_named_exists(page):
 
 
 def build(name, files):
-    """Runs tools/build_data.py on a stand-in for the original, whose photos are empty."""
+    """Runs the builder of data sets on a stand-in for the original, whose photos are empty."""
     for path, text in files.items():
         Path("source", path).parent.mkdir(parents=True, exist_ok=True)
         Path("source", path).write_text(text)
-    return tool("build_data.py", f"--set={name}", "--source=source", "--data_root=root")
+    return tool("experiments.build_data", f"--set={name}", "--source=source", "--data_root=root")
 
 
 def test_the_products_are_split_in_runs_and_share_no_title(empty_folder):

@@ -132,5 +132,5 @@ def test_an_object_label_is_no_name():
 @needs_model
 def test_the_check_of_restoring_runs(tmp_path):
     (tmp_path / "t.csv").write_text("caption\nBarack Obama speaks to a crowd in France in 2012\n")
-    done = tool("check_restoring.py", f"--captions={tmp_path / 't.csv'}")
+    done = tool("checks.restoring", f"--captions={tmp_path / 't.csv'}")
     assert "All names recovered: 100.0% of 2 " in done.stdout, done.stderr

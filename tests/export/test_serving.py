@@ -49,7 +49,7 @@ def test_every_signature_has_a_warm_up_request(version):
 
 def test_the_saved_model_agrees_in_a_process_without_tfcap(version, captioner, photos):
     chosen = photos[:20:2]
-    child = support.tool("call_saved_model.py", version, *chosen)
+    child = support.python(support.ROOT / "tests/export/call_saved_model.py", version, *chosen)
     assert child.returncode == 0, child.stderr
     served, expected = json.loads(child.stdout), captioner.caption(chosen)
     for loader in ("python", "graph"):

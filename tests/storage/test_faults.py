@@ -37,7 +37,7 @@ def run(tmp_path):
 def test_killed_commands_end_as_unbroken_ones_do():
     """test_train.py kills `train`, which takes the longest to start."""
     small = ["--commands=prepare,caption", f"--model={support.FIXTURES}/format_1/run"]
-    done = support.tool("check_kills.py", "--kills=2", "--photos=400", *small)
+    done = support.tool("checks.kills", "--kills=2", "--photos=400", *small)
     assert done.returncode == 0 and done.stdout.count("same result after 2 kills") == 2, done.stderr
 
 

@@ -135,7 +135,7 @@ def test_written_triples_are_read_back(tmp_path):
         ",a lone owl,,,,,\n"
     )
     result = python(
-        ROOT / "tools/write_triples.py", f"--annotations={source}", f"--output={output}"
+        "-mtools.experiments.write_triples", f"--annotations={source}", f"--output={output}"
     )
     assert result.returncode == 0, result.stderr
     first, second, text = read_annotations(output).examples
@@ -145,7 +145,7 @@ def test_written_triples_are_read_back(tmp_path):
     assert (text.image, text.triples) == (None, (Triple("owl"),))
 
     result = python(
-        ROOT / "tools/write_triples.py", f"--annotations={output}", f"--output={output}"
+        "-mtools.experiments.write_triples", f"--annotations={output}", f"--output={output}"
     )
     assert result.returncode == 2 and "the annotation file itself" in result.stderr
 

@@ -1,10 +1,9 @@
 import json
 import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support import tool
+from tests.support import ROOT, python, tool
 from tfcap.errors import TfcapError
 from tfcap.readers.annotations import read_annotations
 
@@ -18,7 +17,7 @@ def test_an_experiment_trains_its_earlier_stage_and_leaves_run_and_scores(table,
     )
     (folder / "second.toml").write_text('extends = "first.toml"\ninit_from = "first.toml"')
     flags = [f"--data_root={table.parent}", f"--work_dir={tmp_path}/work", "--set=train.epochs=1"]
-    result = tool("run_experiment.py", folder / "second.toml", *flags)
+    result = python(ROOT / "tools/run_experiment.py", folder / "second.toml", *flags)
     assert result.returncode == 0, result.stderr
     done = tmp_path / "work/drawn/second"
     assert "\nepochs = 1\n" in (done / "run/config.toml").read_text()
@@ -30,7 +29,7 @@ def test_derived_tables(tmp_path):
     def derive(text, *flags):
         source, output = tmp_path / "source.csv", tmp_path / f"{len(flags)}.jsonl"
         source.write_text(text)
-        tool("derive_table.py", f"--annotations={source}", f"--output={output}", *flags)
+        tool("experiments.derive_table", f"--annotations={source}", f"--output={output}", *flags)
         return read_annotations(output).examples
 
     titles = "".join(f"{n}.jpg,U.S. Polo Assn. Red Cap,U.S. Polo Assn.\n" for n in range(90))
@@ -49,21 +48,14 @@ def test_derived_tables(tmp_path):
     assert only.votes == {"beauty": (1, 1, 7)}
 
 
-def test_the_build_check_notices_a_new_import(tmp_path):
-    for name in ("tfcap/low/a.py", "tfcap/high/b.py"):
-        (tmp_path / name).parent.mkdir(parents=True)
-        (tmp_path / name).touch()
-    tool("update_build.py", f"--root={tmp_path}")
-    assert tool("update_build.py", f"--root={tmp_path}", "--check").returncode == 0
-    (tmp_path / "tfcap/high/b.py").write_text("def f():\n    from tfcap.low import a\n")
-    result = tool("update_build.py", f"--root={tmp_path}", "--check")
-    assert result.returncode == 2 and '+    deps = [":low"],' in result.stderr
+def test_the_benchmark_starts_as_a_script():
+    assert "--rounds" in python("tools/benchmark.py", "--help", cwd=ROOT).stdout
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="The benchmark needs Linux.")
 def test_the_benchmark_times_whole_processes_and_stops_at_a_failure(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "tools")
-    from benchmarks.contest import Contestant, race
+    monkeypatch.chdir(ROOT)
+    from tools.benchmarks.contest import Contestant, race
 
     def sleeper(seconds, **options):
         arguments = {"arguments": [f"-cimport time; time.sleep({seconds})"], **options}

@@ -1,1 +1,1 @@
-"""The parts of tools/benchmark.py. Only `ours` and `rows` import tfcap, which peers do not have."""
+"""The benchmark. `worker` and the peers' modules run where tfcap is not installed."""

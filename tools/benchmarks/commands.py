@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from benchmarks.worker import Work
+from tools.benchmarks.worker import Work
 
 
 def python(arguments: list[str], items: int = 1, status: int = 0) -> Work:

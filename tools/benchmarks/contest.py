@@ -100,17 +100,15 @@ def _started(contestant: Contestant, environments: Path) -> Iterator[_Worker]:
     name = f"{contestant.name} {contestant.settings}".strip()
     command.tell(f"Starting {name}")
     python = _python(contestant.job.split(".")[0].removeprefix("peers_"), environments)
-    paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-    variables = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), **contestant.variables}
     arguments = json.dumps(contestant.arguments, default=str)
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen(
-            [python, "-m", "benchmarks.worker", contestant.job, arguments],
+            [python, "-m", "tools.benchmarks.worker", contestant.job, arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=os.environ | variables,
+            env=os.environ | contestant.variables,
             text=True,
         ) as process,
     ):

@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 
 import tfcap
-from benchmarks.worker import Work, batched, warmed
 from tfcap.compute import runtime, threads
 from tfcap.photos.images import read_bytes
 from tfcap.readers.configs import read_config
@@ -18,6 +17,7 @@ from tfcap.records.manifest import Records
 from tfcap.runs.directory import FORMAT_VERSION, RunDirectory, RunInfo
 from tfcap.schema.backbones import BackboneId
 from tfcap.text.vocabulary import END, Vocabulary
+from tools.benchmarks.worker import Work, batched, warmed
 
 _LABELS = 8  # Of two tokens each, in both sources.
 _STEPS = 40

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_addons as tfa
 
-from benchmarks.worker import Work, batched, warmed
+from tools.benchmarks.worker import Work, batched, warmed
 
 _START, _END, _UNKNOWN = 1, 2, 3
 

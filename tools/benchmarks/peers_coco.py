@@ -8,7 +8,7 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.tokenizer.ptbtokenizer import PTBTokenizer
 
-from benchmarks.worker import Work
+from tools.benchmarks.worker import Work
 
 
 def score(corpus: str) -> Work:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from benchmarks.worker import CORES, Work, batched, warmed
+from tools.benchmarks.worker import CORES, Work, batched, warmed
 
 _BATCH = 16
 

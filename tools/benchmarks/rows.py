@@ -10,9 +10,6 @@ import msgspec
 import numpy as np
 
 import tfcap
-from benchmarks.contest import Contestant, Timing
-from benchmarks.inputs import Inputs
-from benchmarks.worker import CORES
 from tfcap.bin import command
 from tfcap.errors import TfcapError
 from tfcap.readers.configs import read_config
@@ -21,6 +18,9 @@ from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.storage import files
 from tfcap.text.vocabulary import END, Vocabulary
 from tfcap.text.words import split
+from tools.benchmarks.contest import Contestant, Timing
+from tools.benchmarks.inputs import Inputs
+from tools.benchmarks.worker import CORES
 
 _PAPER = {"width": 512, "layers": 6, "heads": 8, "feed_forward": 2048, "tokens": 8000}
 _DECODER = _PAPER | {"places": 82, "beams": 4, "steps": 16}

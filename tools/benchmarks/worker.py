@@ -1,4 +1,4 @@
-"""One contestant's process: `python -m benchmarks.worker MODULE.FUNCTION ARGUMENTS_AS_JSON`.
+"""One contestant's process: `python -m tools.benchmarks.worker MODULE.FUNCTION ARGUMENTS_AS_JSON`.
 
 The function sets up, and returns the work. Each line on standard input starts a round.
 """
@@ -42,7 +42,7 @@ def main(job: str, arguments: str) -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Libraries print.
     module, function = job.split(".")
-    set_up = getattr(importlib.import_module(f"benchmarks.{module}"), function)
+    set_up = getattr(importlib.import_module(f"tools.benchmarks.{module}"), function)
     work = set_up(**json.loads(arguments))
     print("{}", file=replies)
     for _ in sys.stdin:

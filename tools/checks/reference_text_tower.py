@@ -1,4 +1,4 @@
-"""Runs SigLIP's text tower in Transformers, for check_text_tower.py.
+"""Runs SigLIP's text tower in Transformers, for tools/checks/text_tower.py.
 
 It runs in an environment of its own, with torch, transformers, sentencepiece and protobuf.
 Usage: reference_text_tower.py WEIGHTS OUTPUT.npy < TEXTS.json

@@ -1,6 +1,7 @@
 """Writes one folder of the data root from its public original, by the rules in docs/data.md.
 
-  python tools/build_data.py --set=products|logos|ratings --source=DIR --data_root=DATA [--seed=0]
+  python -m tools.experiments.build_data --set=products|logos|ratings --source=DIR
+      --data_root=DATA [--seed=0]
 
 The draws are made afresh, so the tables are like those behind docs/results.md, and not the same.
 """

@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from starter_slots import with_slots
-
 from tfcap.schema.example import Entity, Example
 from tfcap.tables.reading import read_table
 from tfcap.tables.text import read_text
@@ -17,6 +15,7 @@ from tfcap.text.hypernyms import hypernymise
 from tfcap.text.names import FUNCTION_WORDS, Named, find_names
 from tfcap.text.proper_nouns import name_words
 from tfcap.text.words import split
+from tools.starter.slots import with_slots
 
 _MIN_COUNT = 5
 _TYPES = ("PERSON", "BRAND", "PLACE", "ORGANIZATION", "EVENT")

@@ -1,6 +1,7 @@
 """Writes an annotation table that an experiment derives from a published one.
 
-python tools/derive_table.py --annotations=FILE --output=TABLE.jsonl [--rule=NAME] [--split=test]
+python -m tools.experiments.derive_table --annotations=FILE --output=TABLE.jsonl
+    [--rule=NAME] [--split=test]
 """
 
 import random
@@ -9,8 +10,6 @@ from pathlib import Path
 
 from absl import flags
 from msgspec.structs import replace
-from page_titles import page_titles
-from starter_table import starter
 
 from tfcap.bin import command
 from tfcap.readers.annotations import read_annotations
@@ -19,6 +18,8 @@ from tfcap.reports.annotations import write_annotations
 from tfcap.schema.example import SPLITS, Example
 from tfcap.tables.reading import read_table
 from tfcap.text.brands import BrandFinder
+from tools.experiments.page_titles import page_titles
+from tools.starter.table import starter
 
 
 def brand_later(source: Path) -> Iterator[Example]:

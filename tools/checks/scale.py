@@ -1,6 +1,6 @@
 """Measures the peak memory of `tfcap train`, through a whole epoch, on generated records.
 
-  python tools/check_scale.py --work_dir=DIR [--sizes=100000,1000000]
+  python -m tools.checks.scale --work_dir=DIR [--sizes=100000,1000000]
 
 Words follow Zipf's law without end, so that new ones keep coming as in real text. The model is
 tiny, so that any growth shows against little else.
@@ -9,7 +9,6 @@ tiny, so that any growth shows against little else.
 from pathlib import Path
 
 import numpy as np
-import usage
 from absl import flags
 
 from tfcap.bin import command
@@ -18,6 +17,7 @@ from tfcap.records import manifest
 from tfcap.schema.backbones import REGIONS, BackboneId
 from tfcap.schema.example import Example, Split
 from tfcap.storage import files
+from tools.checks import usage
 
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "Where records and runs go.", required=True)
 _SIZES = flags.DEFINE_list("sizes", "100000,1000000", "How many records to train on.")

@@ -1,6 +1,6 @@
 """Measures the starter model through the Python API, on photos that it never trained on.
 
-python tools/check_starter.py --data_root=DATA [--model=RUN] [--only=names] [--captions=FILE]
+python -m tools.checks.starter --data_root=DATA [--model=RUN] [--only=names] [--captions=FILE]
 """
 
 import random
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from absl import flags
-from starter_slots import shows_one_person
 
 import tfcap
 from tfcap.bin import command, shared_flags
@@ -20,6 +19,7 @@ from tfcap.metrics.corpus import Corpus
 from tfcap.readers.annotations import read_annotations
 from tfcap.schema.example import Entity, Example
 from tfcap.tables.writing import write_rows
+from tools.starter.slots import shows_one_person
 
 if TYPE_CHECKING:
     from tfcap.inference.captioner import Captioner

@@ -1,6 +1,6 @@
 """Measures what each faster arithmetic of `tfcap caption` costs, against the first one named.
 
-  python tools/check_precision.py --captions=FILE... --logos=TABLE --brands=FILE [--model=RUN]...
+  python -m tools.checks.precision --captions=FILE... --logos=TABLE --brands=FILE [--model=RUN]...
 
 The models must all read SigLIP's own features, which are computed once for all of them.
 """

@@ -1,6 +1,6 @@
 """Kills train, prepare and caption at random moments, and checks that nothing is lost.
 
-  python tools/check_kills.py [--kills=20] [--seed=0] [--commands=train,prepare,caption]
+  python -m tools.checks.kills [--kills=20] [--seed=0] [--commands=train,prepare,caption]
 
 Each command first runs unbroken. The same job is then killed with SIGKILL again and again, each
 time after it has done new work, and what it finally writes must equal the unbroken result.

@@ -1,6 +1,6 @@
 """Measures how many names come back into captions that were hypernymised on purpose.
 
-    python tools/check_restoring.py --captions=DATA/text/wikipedia_titles.csv [--show=20]
+    python -m tools.checks.restoring --captions=DATA/text/wikipedia_titles.csv [--show=20]
 
 Each caption is rewritten at random in the manner of Conceptual Captions, and then restored with
 the original as its alt text. spaCy's names are the truth, so its own errors are not counted.

@@ -1,6 +1,6 @@
 """Writes a data set's captions with their triples, as a table that tfcap reads as annotations.
 
-    python tools/write_triples.py --annotations=captions.json --output=triples.csv
+    python -m tools.experiments.write_triples --annotations=captions.json --output=triples.csv
 
 Triples that the data set has already are kept as they are. Correct the others by hand, and give
 the table to `tfcap score --spo` as the references.

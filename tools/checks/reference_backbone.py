@@ -1,4 +1,4 @@
-"""Runs a backbone's reference implementation in PyTorch, for check_backbones.py.
+"""Runs a backbone's reference implementation in PyTorch, for tools/checks/backbones.py.
 
 It runs in an environment of its own, with torch, transformers and timm but without tfcap.
 Usage: reference_backbone.py NAME WEIGHTS OUTPUT.npz IMAGE...

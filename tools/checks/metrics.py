@@ -1,6 +1,6 @@
 """Measures tfcap's tokenizer and metrics against pycocoevalcap and against published figures.
 
-    python tools/check_metrics.py --data_root=DATA
+    python -m tools.checks.metrics --data_root=DATA
 
 Needs Java, pycocoevalcap and scipy.
 """
@@ -9,7 +9,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import expert_pairs
 import numpy as np
 from absl import app, flags
 from pycocoevalcap.bleu.bleu import Bleu as TheirBleu
@@ -26,6 +25,7 @@ from tfcap.metrics.meteor import Meteor
 from tfcap.metrics.metric import Floats, Metric
 from tfcap.metrics.rouge import RougeL
 from tfcap.text.treebank import tokenize
+from tools.checks import expert_pairs
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Holds flickr8k/, coco/, text/.", required=True)
 

@@ -1,6 +1,7 @@
 """Measures coverage and CIDEr over a range of boosts, and draws them.
 
-  python tools/plot_boosts.py --curve=TITLE:KNOB:RUN:DATA... --output=boosts.png [--split=test]
+  python -m tools.experiments.plot_boosts --curve=TITLE:KNOB:RUN:DATA... --output=boosts.png
+      [--split=test]
 
 KNOB is `object` or `entity`. Each boost is compared with a boost of 1 by a paired test, and the
 figures are printed as a table.

@@ -1,6 +1,6 @@
 """Measures the triples and the SPO accuracies on public data.
 
-    python tools/check_spo.py --data_root=DATA [--synonyms=FILE]
+    python -m tools.checks.spo --data_root=DATA [--synonyms=FILE]
 
 Needs spaCy's model and scipy.
 """
@@ -12,7 +12,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import expert_pairs
 import numpy as np
 from absl import flags
 from msgspec.structs import astuple
@@ -30,13 +29,14 @@ from tfcap.schema.example import Triple
 from tfcap.tables.text import read_text
 from tfcap.text import tagger
 from tfcap.text.triples import extract
+from tools.checks import expert_pairs
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Holds coco/ and flickr8k/.", required=True)
 _SYNONYMS = flags.DEFINE_string("synonyms", None, "Adds rows that use this synonym table.")
 _SAMPLE = flags.DEFINE_bool("sample", False, "Only print the 200 triples that were labelled.")
 
 PUBLISHED_FOUND = 184_308 / 202_654
-VERDICTS = Path(__file__).parents[1] / "experiments/coco/triple_verdicts.csv"
+VERDICTS = Path(__file__).parents[2] / "experiments/coco/triple_verdicts.csv"
 KEYS = [f"spo_a{n}" for n in range(8)]
 
 

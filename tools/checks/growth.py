@@ -1,6 +1,6 @@
 """Measures how the memory and the time of prepare and caption grow with the number of photos.
 
-  python tools/check_growth.py --annotations=FILE [--backbone=siglip] [--model=RUN]
+  python -m tools.checks.growth --annotations=FILE [--backbone=siglip] [--model=RUN]
 
 Each command runs in a child process on the first photos of the annotations. Without --model,
 `caption` uses the starter. The time of the smallest job is mostly start-up, so the last column
@@ -10,7 +10,6 @@ gives the time of each photo that a job has more than the one before.
 import tempfile
 from pathlib import Path
 
-import usage
 from absl import flags
 
 from tfcap.bin import command, shared_flags
@@ -18,6 +17,7 @@ from tfcap.errors import TfcapError
 from tfcap.readers.annotations import read_annotations
 from tfcap.reports.annotations import write_annotations
 from tfcap.schema.backbones import DEFAULT_WEIGHTS
+from tools.checks import usage
 
 _ANNOTATIONS = flags.DEFINE_string("annotations", None, "Of enough photos.", required=True)
 _BACKBONE = flags.DEFINE_enum("backbone", "siglip", list(DEFAULT_WEIGHTS), "For prepare.")

@@ -1,6 +1,6 @@
 """Copies a run into the package as the starter model, at half the size and without its history.
 
-python tools/package_starter.py DIR/starter/starter/run
+python -m tools.starter.package DIR/starter/starter/run
 """
 
 from pathlib import Path

@@ -1,0 +1,1 @@
+"""Programs for those who develop tfcap. Run them from the checkout's root."""

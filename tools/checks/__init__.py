@@ -1,0 +1,1 @@
+"""Measurements against references and public data, which are too large for the tests."""

@@ -1,0 +1,1 @@
+"""The data and the figures of the experiments that tools/run_experiment.py runs."""

@@ -1,0 +1,1 @@
+"""The starter model's training texts, and its packaging."""
