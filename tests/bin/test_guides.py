@@ -25,7 +25,11 @@ from tfcap.readers.annotations import read_annotations
 from tfcap.readers.results import read_results
 
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "tfcap/starter/MODEL_CARD.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+]
 PHOTOS = {
     "matplotlib": ["mpl-data/sample_data/grace_hopper.jpg"],
     "skimage": ["data/chelsea.png", "data/coffee.png", "data/motorcycle_left.png"],
