@@ -9,8 +9,8 @@ from PIL import Image
 
 from tests.fault_support import contents, running_out_of_room
 from tfcap.errors import TfcapError
+from tfcap.preparation import duplicates
 from tfcap.preparation import prepare as preparing
-from tfcap.preparation import twins
 from tfcap.preparation.prepare import Options, prepare
 from tfcap.readers.annotations import Annotations, read_annotations
 from tfcap.records import codec, dataset
@@ -162,7 +162,7 @@ def test_unlike_jpegs_are_not_decoded_in_full(photos, tmp_path, monkeypatch):
     for photo, split in zip(photos, SPLITS, strict=False):
         Image.open(photo).resize((64, 64)).save(tmp_path / f"{split}.jpg")
         examples += examples_of([tmp_path / f"{split}.jpg"], split=split)
-    monkeypatch.setattr(twins, "exact_pixels", None)
+    monkeypatch.setattr(duplicates, "exact_pixels", None)
     assert not prepare(Annotations(examples), tmp_path / "data", THUMBNAIL).left_out
 
 

@@ -39,9 +39,9 @@ def test_the_papers_example():
     given = labels("PERSON:Eric Clapton; OTHER:Musician; EVENT:Crossroads Guitar Festival 2013")
     (caption,) = find_names([CLAPTON], [given])
     given = label_matching.respell(given, [caption])
-    text, fates = hypernymise(caption, given)
+    text, outcomes = hypernymise(caption, given)
     assert text == "Eric Clapton performs on stage during the 2013 Crossroads Guitar Festival"
-    assert fates == ("kept", "kept", "removed")
+    assert outcomes == ("kept", "kept", "removed")
     assert [found.name for found in mentions.find(text, [one.name for one in given])] == [0, 2]
 
 
@@ -194,8 +194,8 @@ def test_any_jumble_keeps_its_labels_findable():
     for _ in range(500):
         caption = named(" ".join(chance.choices(pieces, k=chance.randint(1, 9))))
         given = chance.sample(caption.entities(), len(caption.entities()) // 2)
-        text, fates = hypernymise(caption, given)
-        assert text and len(fates) == len(caption.names)
+        text, outcomes = hypernymise(caption, given)
+        assert text and len(outcomes) == len(caption.names)
         assert all(mentions.find(text, [label.name]) for label in given)
         words = caption.text.lower().split()
         restored = restore(" ".join(word for word in words if chance.random() < 0.8), caption)

@@ -7,9 +7,9 @@ from tfcap.metrics.metric import Floats
 from tfcap.metrics.ngrams import ORDERS, NgramCounts
 from tfcap.metrics.sentences import Ints, Sentences, run_starts
 
-# pycocoevalcap adds these to the two sides of every ratio. They show when a count is zero.
-_ABOVE = 1e-15
-_BELOW = 1e-9
+# pycocoevalcap adds these to every numerator and denominator. They matter when a count is 0.
+_TINY = 1e-15
+_SMALL = 1e-9
 
 
 class Bleu:
@@ -20,13 +20,13 @@ class Bleu:
         text = corpus.words
         length = text.lengths[text.candidates]
         clipped = [_clipped(text, counts) for counts in corpus.ngrams]
-        offered = [np.maximum(length - n, 0) for n in range(ORDERS)]
-        return np.column_stack([*clipped, *offered, _closest_length(text)]).astype(np.float64)
+        total = [np.maximum(length - n, 0) for n in range(ORDERS)]
+        return np.column_stack([*clipped, *total, _closest_length(text)]).astype(np.float64)
 
     def aggregate(self, totals: Floats) -> dict[str, Floats]:
-        clipped, offered, wanted = totals[..., :ORDERS], totals[..., ORDERS:-1], totals[..., -1]
-        products = np.cumprod((clipped + _ABOVE) / (offered + _BELOW), axis=-1)
-        brevity = np.exp(np.minimum(0, 1 - (wanted + _BELOW) / (offered[..., 0] + _ABOVE)))
+        clipped, total, closest = totals[..., :ORDERS], totals[..., ORDERS:-1], totals[..., -1]
+        products = np.cumprod((clipped + _TINY) / (total + _SMALL), axis=-1)
+        brevity = np.exp(np.minimum(0, 1 - (closest + _SMALL) / (total[..., 0] + _TINY)))
         return {
             f"bleu_{n}": brevity * products[..., n - 1] ** (1 / n) for n in range(1, ORDERS + 1)
         }

@@ -37,8 +37,8 @@ def cider(corpus: Tokenized, frequencies: Frequencies) -> Floats:
     """Returns each candidate's score."""
     text = corpus.words
     documents = frequencies.look_up(corpus)
-    rarities = (np.log(frequencies.images / np.maximum(having, 1)) for having in documents)
-    similarity = sum(map(partial(_similarity, text), corpus.ngrams, rarities)) / ORDERS
+    idfs = (np.log(frequencies.images / np.maximum(count, 1)) for count in documents)
+    similarity = sum(map(partial(_similarity, text), corpus.ngrams, idfs)) / ORDERS
     # pycocoevalcap measures length in bigrams. That differs only for an empty sentence,
     # whose similarity is 0 anyway.
     gap = text.lengths - text.lengths[text.candidate]
@@ -46,10 +46,10 @@ def cider(corpus: Tokenized, frequencies: Frequencies) -> Floats:
     return 10 * np.add.reduceat(penalised, text.candidates) / (text.sizes - 1)
 
 
-def _similarity(text: Sentences, counts: NgramCounts, rarity: Floats) -> Floats:
+def _similarity(text: Sentences, counts: NgramCounts, idf: Floats) -> Floats:
     """Returns each reference's similarity to its candidate, and 0 for the candidates."""
     sentences = len(text.lengths)
-    weight = counts.count * rarity[counts.gram]
+    weight = counts.count * idf[counts.gram]
     norm = np.sqrt(np.bincount(counts.sentence, weight**2, sentences))
     reference = weight[counts.shared]
     products = np.minimum(weight[counts.partner], reference) * reference

@@ -75,11 +75,11 @@ def _tokens(text: str) -> frozenset[str]:
 
 
 # Labels recur from image to image, and captions do not.
-_remembered_tokens = lru_cache(maxsize=1 << 14)(_tokens)
+_cached_tokens = lru_cache(maxsize=1 << 14)(_tokens)
 
 
 def _label_tokens(labels: Sequence[str]) -> frozenset[str]:
-    return frozenset().union(*map(_remembered_tokens, labels))
+    return frozenset().union(*map(_cached_tokens, labels))
 
 
 def _spelt(caption: str, names: Sequence[str]) -> tuple[int, int]:

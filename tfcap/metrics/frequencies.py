@@ -1,4 +1,4 @@
-"""Document frequencies of n-grams that outlast the corpus they were counted in."""
+"""Document frequencies of n-grams, by hash, so that they can be looked up for any corpus."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -45,13 +45,13 @@ class Frequencies:
             images += len(corpus.words.sizes)
             spool.extend(_by_range(*_join(_tables(corpus.words))))
         ranges = (_merge(spool[index::_RANGES]) for index in range(_RANGES))
-        kept = ((hashes[having > 1], having[having > 1]) for hashes, having in ranges)
+        kept = ((hashes[counts > 1], counts[counts > 1]) for hashes, counts in ranges)
         return cls(*_join(kept), images)
 
     def look_up(self, corpus: Tokenized) -> list[Ints]:
         """Returns the documents of each table of `corpus.ngrams`, by id. Those left out have 0."""
         tables = zip(corpus.ngrams, _hashes(corpus.words), strict=True)
-        return [self._documents(hashes[counts.places]) for counts, hashes in tables]
+        return [self._documents(hashes[counts.positions]) for counts, hashes in tables]
 
     def _documents(self, hashes: Ints) -> Ints:
         if not len(self.hashes):
@@ -64,11 +64,11 @@ class Frequencies:
 
 def _tables(text: Sentences) -> Iterator[_Table]:
     """Yields, for each n, the hashes of the n-grams and how many images' references have them."""
-    for (gram, sentence, places), hashes in zip(occurrences(text), _hashes(text), strict=True):
+    for (gram, sentence, positions), hashes in zip(occurrences(text), _hashes(text), strict=True):
         kept = np.flatnonzero(text.is_reference[sentence])
         gram, image = gram[kept], text.image[sentence[kept]]
-        documents = np.bincount(gram, run_starts(gram, image), len(places))
-        yield hashes[places], documents.astype(np.int32)
+        documents = np.bincount(gram, run_starts(gram, image), len(positions))
+        yield hashes[positions], documents.astype(np.int32)
 
 
 def _hashes(text: Sentences) -> Iterator[Ints]:
@@ -87,7 +87,7 @@ def _hash(word: str) -> int:
 
 
 def _by_range(hashes: Ints, documents: NDArray[np.int32]) -> Iterator[_Table]:
-    """Parts a table into `_RANGES`, from the lowest hashes up."""
+    """Splits a table into `_RANGES`, from the lowest hashes up."""
     ranges = ((hashes >> (64 - _RANGE_BITS)) + _RANGES // 2).astype(np.uint8)
     order = np.argsort(ranges, kind="stable")
     cuts = np.cumsum(np.bincount(ranges, minlength=_RANGES))[:-1]

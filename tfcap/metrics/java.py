@@ -59,7 +59,7 @@ def run_java(
     if done.returncode:
         raise MetricUnavailable(
             f"{metric} was left out: Java ended with status {done.returncode} "
-            f"({_complaint(done.stderr + done.stdout)}). "
+            f"({_error_line(done.stderr + done.stdout)}). "
             "Check that `java -version` works and that enough memory is free."
         )
     return done
@@ -67,11 +67,11 @@ def run_java(
 
 def java_version(metric: str) -> int | None:
     """Returns the major version (8 for `1.8.0`), or None if Java does not say."""
-    said = run_java(metric, ["-version"], timeout=60)
-    found = re.search(r'version "(?:1\.)?(\d+)', said.stderr + said.stdout)
+    result = run_java(metric, ["-version"], timeout=60)
+    found = re.search(r'version "(?:1\.)?(\d+)', result.stderr + result.stdout)
     return int(found[1]) if found else None
 
 
-def _complaint(output: str) -> str:
+def _error_line(output: str) -> str:
     lines = [line.strip() for line in output.splitlines() if line.strip()] or ["no message"]
     return next((line for line in lines if "Exception" in line or "Error" in line), lines[-1])[:200]

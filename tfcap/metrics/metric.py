@@ -40,11 +40,11 @@ def mean(totals: Floats) -> Floats:
     return totals[..., 0] / totals[..., 1]
 
 
-def ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
+def ratio(values: NDArray[np.number], divisor: NDArray[np.number]) -> Floats:
     """Divides, giving 0 where the divisor is 0."""
-    return np.divide(above, below, out=np.zeros(np.shape(above)), where=below != 0)
+    return np.divide(values, divisor, out=np.zeros(np.shape(values)), where=divisor != 0)
 
 
-def defined_ratio(above: NDArray[np.number], below: NDArray[np.number]) -> Floats:
+def defined_ratio(values: NDArray[np.number], divisor: NDArray[np.number]) -> Floats:
     """Divides, giving NaN where the divisor is 0."""
-    return np.where(below != 0, ratio(above, below), np.nan)
+    return np.where(divisor != 0, ratio(values, divisor), np.nan)

@@ -21,7 +21,7 @@ class NgramCounts:
         gram: The n-gram's id.
         sentence: The sentence that has it.
         count: How often.
-        places: By id, one place where the n-gram starts among the tokens.
+        positions: By id, one position where the n-gram starts among the tokens.
         shared: [M] The rows of references whose candidate has the n-gram too.
         partner: [M] That candidate's row.
     """
@@ -29,7 +29,7 @@ class NgramCounts:
     gram: Ints
     sentence: Ints
     count: Ints
-    places: Ints
+    positions: Ints
     shared: Ints
     partner: Ints
 
@@ -40,34 +40,34 @@ def count_ngrams(text: Sentences) -> list[NgramCounts]:
 
 
 def occurrences(text: Sentences) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """Yields, for each n, every n-gram's id and sentence, sorted by id, and then `places`."""
+    """Yields, for each n, every n-gram's id and sentence, sorted by id, and then `positions`."""
     ends = np.repeat(text.starts + text.lengths, text.lengths)
-    places = np.arange(len(text.ids))
+    positions = np.arange(len(text.ids))
     # An n-gram's key is the id of its first n - 1 words and its last word, so keys stay small.
     prefix = np.zeros(len(text.ids), np.int64)
     for last in range(ORDERS):
-        places = places[places + last < ends[places]]
-        keys = prefix[places] * len(text.vocabulary) + text.ids[places + last]
-        keys, sorted_places = sort_pairs(keys, places)
+        positions = positions[positions + last < ends[positions]]
+        keys = prefix[positions] * len(text.vocabulary) + text.ids[positions + last]
+        keys, sorted_positions = sort_pairs(keys, positions)
         opens = run_starts(keys)
         gram = np.cumsum(opens) - 1
-        prefix[sorted_places] = gram
-        yield gram, text.sentence[sorted_places], sorted_places[np.flatnonzero(opens)]
+        prefix[sorted_positions] = gram
+        yield gram, text.sentence[sorted_positions], sorted_positions[np.flatnonzero(opens)]
 
 
-def sort_pairs(keys: Ints, places: Ints) -> tuple[Ints, Ints]:
-    """Sorts by key, then by place. `places` must come in ascending order."""
-    shift = int(places.max(initial=0)).bit_length()
+def sort_pairs(keys: Ints, positions: Ints) -> tuple[Ints, Ints]:
+    """Sorts by key, then by position. `positions` must come in ascending order."""
+    shift = int(positions.max(initial=0)).bit_length()
     if int(keys.max(initial=0)).bit_length() + shift > 63:
         order = np.argsort(keys, kind="stable")
-        return keys[order], places[order]
+        return keys[order], positions[order]
     # Sorting values is several times faster than sorting indices.
-    packed = keys << shift | places
+    packed = keys << shift | positions
     packed.sort()
     return packed >> shift, packed & ((1 << shift) - 1)
 
 
-def _tabulate(text: Sentences, gram: Ints, sentence: Ints, places: Ints) -> NgramCounts:
+def _tabulate(text: Sentences, gram: Ints, sentence: Ints, positions: Ints) -> NgramCounts:
     rows = np.flatnonzero(run_starts(gram, sentence))
     count = np.diff(rows, append=len(gram))
     gram, sentence = gram[rows], sentence[rows]
@@ -77,4 +77,4 @@ def _tabulate(text: Sentences, gram: Ints, sentence: Ints, places: Ints) -> Ngra
     is_reference = text.is_reference[sentence]
     first = np.flatnonzero(opens)[np.cumsum(opens) - 1]
     shared = np.flatnonzero(is_reference & ~is_reference[first])
-    return NgramCounts(gram, sentence, count, places, shared, first[shared])
+    return NgramCounts(gram, sentence, count, positions, shared, first[shared])

@@ -10,7 +10,7 @@ from tfcap.errors import TfcapError
 from tfcap.metrics.scores import Scores
 from tfcap.metrics.significance import Interval
 from tfcap.schema.example import Example
-from tfcap.storage.lazy import Mapped, at, where
+from tfcap.storage.lazy import Mapped, filtered
 
 _INTERVALS = (
     "The people's intervals are the mean of the rounds' intervals, which errs on the wide side."
@@ -34,7 +34,7 @@ def score_people(
     Raises:
         TfcapError: No image has two captions.
     """
-    usable = at(where(len(example.captions) > 1 for example in examples), examples)
+    usable = filtered(lambda example: len(example.captions) > 1, examples)
     if not usable:
         raise TfcapError(
             "People can be scored against each other only on images with two or more captions, "

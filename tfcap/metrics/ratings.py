@@ -40,17 +40,17 @@ class RatingAgreement:
         means = np.moveaxis(totals[..., 1:] / totals[..., :1], -1, 0)
         accuracy, distance, model, model_square, raters, raters_square = means[:6]
         ours, theirs, our_square, their_square, product = means[6:11]
-        spreads = _spread(ours, our_square) * _spread(theirs, their_square)
+        stds = _std(ours, our_square) * _std(theirs, their_square)
         values = {
             "rating_accuracy": accuracy,
             "rating_distance": distance,
             "raters_distance": defined_ratio(means[13], means[14]),
             "rating_total_variation": defined_ratio(means[11], means[12]),
-            "rating_correlation": defined_ratio(product - ours * theirs, spreads),
+            "rating_correlation": defined_ratio(product - ours * theirs, stds),
             "rating_deviation_mean": model,
-            "rating_deviation_sd": _spread(model, model_square),
+            "rating_deviation_sd": _std(model, model_square),
             "raters_deviation_mean": raters,
-            "raters_deviation_sd": _spread(raters, raters_square),
+            "raters_deviation_sd": _std(raters, raters_square),
         }
         return {f"{key}/{self.name}": value for key, value in values.items()}
 
@@ -83,7 +83,7 @@ def _statistics(levels: int, ratings: Sequence[Rating], votes: Sequence[Sequence
     )
 
 
-def _spread(mean: Floats, mean_square: Floats) -> Floats:
+def _std(mean: Floats, mean_square: Floats) -> Floats:
     # Rounding leaves a trace of variance in values that are all equal.
     return np.sqrt(np.round(np.maximum(mean_square - mean**2, 0), 12))
 

@@ -51,25 +51,25 @@ def common_lengths(text: Sentences) -> Ints:
         matches = _matches(text, offset)
         row = np.full(len(pairs), _ONES, np.int64)
         for step, left in enumerate(np.searchsorted(-lengths, -np.arange(lengths[0]))):
-            row, places = row[:left], starts[:left] + step
-            matched = row & matches[places]
-            total = row + matched + carries[places]
-            carries[places] = total >> _BLOCK
+            row, positions = row[:left], starts[:left] + step
+            matched = row & matches[positions]
+            total = row + matched + carries[positions]
+            carries[positions] = total >> _BLOCK
             row = (total | (row - matched)) & _ONES
     return np.bincount(text.sentence, carries, len(text.lengths)).astype(np.int64)
 
 
 def _matches(text: Sentences, offset: int) -> Ints:
     """Returns [T] masks: bit i is set where the token is its candidate's word `offset + i`."""
-    places = np.flatnonzero((text.lengths[text.candidate] > offset)[text.sentence])
-    words, places = sort_pairs(text.ids[places], places)
-    candidate = text.candidate[text.sentence[places]]
-    bit = places - text.starts[candidate] - offset
+    positions = np.flatnonzero((text.lengths[text.candidate] > offset)[text.sentence])
+    words, positions = sort_pairs(text.ids[positions], positions)
+    candidate = text.candidate[text.sentence[positions]]
+    bit = positions - text.starts[candidate] - offset
     inside = (bit >= 0) & (bit < np.minimum(text.lengths[candidate] - offset, _BLOCK))
     bits = inside.astype(np.int64) << np.where(inside, bit, 0)
     groups = np.flatnonzero(run_starts(words, candidate))
     masks = np.zeros(len(text.ids), np.int64)
-    masks[places] = np.repeat(
-        np.bitwise_or.reduceat(bits, groups), np.diff(groups, append=len(places))
+    masks[positions] = np.repeat(
+        np.bitwise_or.reduceat(bits, groups), np.diff(groups, append=len(positions))
     )
     return masks

@@ -176,9 +176,7 @@ def _warnings(corpus: Corpus) -> list[str]:
         )
     counts = np.zeros((2, 2), np.int64)  # Axes: prediction or reference, worded or empty.
     for text in (chunk.tokens for chunk in corpus.chunks()):
-        counts += np.bincount(2 * text.is_reference + (text.lengths == 0), minlength=4).reshape(
-            2, 2
-        )
+        np.add.at(counts, (text.is_reference.astype(int), (text.lengths == 0).astype(int)), 1)
     for kind, (worded, empty) in zip(("predictions", "references"), counts.tolist(), strict=True):
         if empty:
             notes.append(

@@ -79,7 +79,7 @@ class Sentences:
         return [self.vocabulary[i] for i in self.ids[start : start + self.lengths[index]].tolist()]
 
     def split_compounds(self) -> "Sentences":
-        """Parts the tokens that hold a no-break space, such as the fraction `2 1/2`."""
+        """Splits the tokens that hold a no-break space, such as the fraction `2 1/2`."""
         if len(" ".join(self.vocabulary).split()) == len(self.vocabulary):
             return self
         parts = Sentences.encode((token.split() for token in self.vocabulary), self.sizes)

@@ -68,7 +68,7 @@ def wilson(hits: int, total: int) -> Interval:
 def p_value(difference: float, swapped: Floats) -> float:
     """Returns the two-sided p of approximate randomisation (Riezler and Maxwell 2005).
 
-    Ties count against the difference, even when rounding has parted them, so identical systems
+    Ties count against the difference, even when rounding has made them differ, so identical systems
     get exactly 1. The observed arrangement counts as one trial, so p is never 0.
     """
     smaller = np.count_nonzero(abs(swapped) < abs(difference) - 1e-12)

@@ -26,9 +26,9 @@ class Spice:
             for index, (candidate, references) in enumerate(corpus.tokenized())
         ]
         with tempfile.TemporaryDirectory(prefix="tfcap-spice-") as folder:
-            question, answer = Path(folder, "captions.json"), Path(folder, "scores.json")
-            question.write_text(json.dumps(items), encoding="utf-8")
-            arguments: list[str | Path] = ["-Xmx8G", "-jar", jar, question, "-out", answer]
+            request, answer = Path(folder, "captions.json"), Path(folder, "scores.json")
+            request.write_text(json.dumps(items), encoding="utf-8")
+            arguments: list[str | Path] = ["-Xmx8G", "-jar", jar, request, "-out", answer]
             run_java("SPICE", [*arguments, "-subset", "-silent"], timeout=600 + 2 * len(items))
             try:
                 results = json.loads(answer.read_text(encoding="utf-8"))
@@ -45,17 +45,17 @@ class Spice:
 
 
 def _check_setup(jar: Path) -> None:
-    """Names every obstacle at once, so that nobody downloads CoreNLP only to meet the next."""
-    obstacles = []
+    """Names every problem at once, so that nobody downloads CoreNLP only to meet the next."""
+    problems = []
     version = java_version("SPICE")
     if version is not None and version > _NEWEST_JAVA:
-        obstacles.append(
+        problems.append(
             f"Java {version} is too new for it: put Java 8 to {_NEWEST_JAVA} first on the PATH."
         )
     if not all((jar.parent / "lib" / name).is_file() for name in _CORENLP):
-        obstacles.append(
+        problems.append(
             "Stanford CoreNLP 3.6.0 is missing: download it with "
             "`python -m pycocoevalcap.spice.get_stanford_models`."
         )
-    if obstacles:
-        raise MetricUnavailable(" ".join(["SPICE was left out.", *obstacles]))
+    if problems:
+        raise MetricUnavailable(" ".join(["SPICE was left out.", *problems]))

@@ -67,7 +67,7 @@ class Spo:
             best[0] == caption for best, caption in zip(beams, corpus.predictions, strict=True)
         )
         return stacked(
-            partial(_statistics, names, _close(self.synonyms, names)),
+            partial(_statistics, names, _closure(self.synonyms, names)),
             progress.bar(corpus.predictions, "SPO", "image"),
             beams if are_its_own else nothing,
             corpus.references,
@@ -164,7 +164,7 @@ def _extract_groups(groups: Sequence[Sequence[str]], names: Collection[str]) -> 
     return [list(islice(triples, len(group))) for group in groups]
 
 
-def _close(synonyms: Synonyms, names: Collection[str]) -> Synonyms:
+def _closure(synonyms: Synonyms, names: Collection[str]) -> Synonyms:
     """Turns the words into lemmas, and follows chains such as boy -> guy -> person."""
     direct: dict[str, set[str]] = defaultdict(set)
     for word, others in synonyms.items():

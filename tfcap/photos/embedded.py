@@ -29,64 +29,64 @@ class Embedded(NamedTuple):
     iim_is_newer: bool = False
 
 
-def read_embedded(data: bytes, doubts: list[str]) -> Embedded:
-    """Returns what is sound of the metadata inside an image file, and adds any damage to doubts."""
+def read_embedded(data: bytes, warnings: list[str]) -> Embedded:
+    """Returns the intact metadata inside an image file, and reports any damage in `warnings`."""
     if format_of(data) == "PNG":
-        return _png(data, doubts)
+        return _png(data, warnings)
     try:
         image = open_image(data)
     except (ValueError, Image.DecompressionBombError):
-        doubts.append("The metadata cannot be read, since the image does not open.")
+        warnings.append("The metadata cannot be read, since the image does not open.")
         return Embedded([], {})
     if isinstance(image, JpegImagePlugin.JpegImageFile):
-        return _jpeg([segment for _, segment in image.applist], doubts)
+        return _jpeg([segment for _, segment in image.applist], warnings)
     if isinstance(image, TiffImagePlugin.TiffImageFile):
         tags = image.tag.tagdata  # The bytes as stored: Photoshop declares IIM as integers.
         return _assemble(
-            _descriptions(tags.get(TiffImagePlugin.XMP, b""), doubts),
+            _descriptions(tags.get(TiffImagePlugin.XMP, b""), warnings),
             tags.get(TiffImagePlugin.PHOTOSHOP_CHUNK, b""),
             tags.get(TiffImagePlugin.IPTC_NAA_CHUNK, b""),
-            doubts,
+            warnings,
         )
-    return Embedded(_descriptions(image.info.get("xmp") or b"", doubts), {})
+    return Embedded(_descriptions(image.info.get("xmp") or b"", warnings), {})
 
 
-def _descriptions(packet: bytes, doubts: list[str]) -> list[Element]:
-    return xmp.parse(packet, "The XMP", doubts) if packet.strip(b"\0 \t\r\n") else []
+def _descriptions(packet: bytes, warnings: list[str]) -> list[Element]:
+    return xmp.parse(packet, "The XMP", warnings) if packet.strip(b"\0 \t\r\n") else []
 
 
 def _assemble(
-    descriptions: list[Element], photoshop: bytes, block: bytes, doubts: list[str]
+    descriptions: list[Element], photoshop: bytes, block: bytes, warnings: list[str]
 ) -> Embedded:
-    resources = iim.resources(photoshop, doubts)
+    resources = iim.resources(photoshop, warnings)
     block = block or resources.get(_IIM_RESOURCE, b"")
     digest = resources.get(_DIGEST_RESOURCE, b"")
     # A TIFF pads the block to four bytes, and programs differ on whether that counts.
     fits = (
         hashlib.md5(one, usedforsecurity=False).digest() for one in (block, block.rstrip(b"\0"))
     )
-    return Embedded(descriptions, iim.parse(block, doubts), any(digest) and digest not in fits)
+    return Embedded(descriptions, iim.parse(block, warnings), any(digest) and digest not in fits)
 
 
-def _jpeg(segments: list[bytes], doubts: list[str]) -> Embedded:
+def _jpeg(segments: list[bytes], warnings: list[str]) -> Embedded:
     # Pillow joins neither extended XMP nor Photoshop's resources across segments.
     def after(header: bytes) -> list[bytes]:
         return [segment[len(header) :] for segment in segments if segment.startswith(header)]
 
-    descriptions = [node for packet in after(_JPEG_XMP) for node in _descriptions(packet, doubts)]
+    descriptions = [node for packet in after(_JPEG_XMP) for node in _descriptions(packet, warnings)]
     # Parts under another id are left over from an earlier edit.
     for guid in filter(None, xmp.texts(descriptions, "xmpNote:HasExtendedXMP")[:1]):
         # Each part starts with the whole length and its own offset, 4 bytes each.
         parts = sorted(set(after(_JPEG_EXTENDED_XMP + guid.encode())))
         packet = b"".join(part[8:] for part in parts)
         if all(int.from_bytes(part[:4]) == len(packet) for part in parts):
-            descriptions += _descriptions(packet, doubts)
+            descriptions += _descriptions(packet, warnings)
         else:
-            doubts.append("A part of the extended XMP is lost, so names may be missing.")
-    return _assemble(descriptions, b"".join(after(_JPEG_RESOURCES)), b"", doubts)
+            warnings.append("A part of the extended XMP is lost, so names may be missing.")
+    return _assemble(descriptions, b"".join(after(_JPEG_RESOURCES)), b"", warnings)
 
 
-def _png(data: bytes, doubts: list[str]) -> Embedded:
+def _png(data: bytes, warnings: list[str]) -> Embedded:
     # An opened image reaches the chunks behind the pixels only by decoding them.
     file = io.BytesIO(data)
     file.seek(8)
@@ -105,12 +105,14 @@ def _png(data: bytes, doubts: list[str]) -> Embedded:
                 stream.crc(kind, stream.call(kind, start, size))
                 found |= _png_fields(stream.im_info)
             except (SyntaxError, OSError, ValueError):
-                doubts.append("A PNG text chunk is damaged or too large, so names may be missing.")
+                warnings.append(
+                    "A PNG text chunk is damaged or too large, so names may be missing."
+                )
         file.seek(start + size + 4)
     block, photoshop = found.get("iptc", b""), found.get("8bim", b"")
     if block.startswith(b"8BIM"):
         block, photoshop = b"", block
-    return _assemble(_descriptions(found.get("xmp", b""), doubts), photoshop, block, doubts)
+    return _assemble(_descriptions(found.get("xmp", b""), warnings), photoshop, block, warnings)
 
 
 def _png_fields(chunk: dict[Any, Any]) -> dict[str, bytes]:

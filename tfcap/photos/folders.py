@@ -17,12 +17,15 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".avif"}
     | {".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"}
 )
+RAW_SUFFIXES = frozenset(
+    {".3fr", ".ari", ".arw", ".bay", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".eip", ".erf"}
+    | {".fff", ".gpr", ".iiq", ".k25", ".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf"}
+    | {".ori", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
+)
 # Pictures that are not read. Many raw files start as TIFF does, so only the suffix tells.
-_UNREAD = {
+_UNREAD = dict.fromkeys(RAW_SUFFIXES, "raw") | {
     f".{suffix}": kind
     for kind, suffixes in {
-        "raw": "3fr ari arw bay cr2 cr3 crw dcr dng eip erf fff gpr iiq k25 kdc mef mos mrw nef nrw"
-        " orf ori pef raf raw rw2 rwl sr2 srf srw x3f",
         "JPEG XL": "jxl",
         "JPEG 2000": "jp2 j2k jpf jpx",
         "JPEG XR": "jxr wdp hdp",

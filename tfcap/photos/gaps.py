@@ -1,4 +1,4 @@
-"""The losses that decoders fill in without a word.
+"""Finding lost image data that decoders would fill in silently.
 
 A download that broke off leaves zeros, at the file's end or in its middle, and these decode as an
 invented scene. Only the coded pixels are searched, since metadata is often padded with zeros.
@@ -20,7 +20,7 @@ PNG_PIXELS = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
 PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 # In place of a WebP's last bytes, these change its last pixels. The zeros keep it from running out.
 WEBP_TAIL, WEBP_FILLER = 32, bytes(range(255, 0, -7)) + bytes(2**16)
-# Fewer zeros than `HOLE` are telling at the very end of coded pixels.
+# At the very end of coded pixels, even this shorter run of zeros means a loss.
 UNFILLED = bytes(32)
 
 _PNG_KEPT = (*PNG_PIXELS, b"iCCP", b"eXIf")

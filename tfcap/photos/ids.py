@@ -28,7 +28,7 @@ def identity_text(image: Path) -> str:
 
 
 def by_identity(images: Iterable[Path]) -> Sequence[Sequence[int]]:
-    """Returns the places at which each image stands, however it is spelt."""
+    """Returns the positions of each image in `images`, however it is spelt."""
     return Index(os.path.normcase(identity_text(image)) for image in images).groups()
 
 
@@ -74,7 +74,7 @@ def spreadsheet_damage(these: Sequence[str], those: Sequence[str]) -> list[str]:
 
 def check_distinct(ids: Sequence[str], path: Path) -> None:
     """Refuses ids that occur more than once in the file `path`."""
-    groups = filtered(lambda places: len(places) > 1, Index(ids).groups())
-    repeated = Mapped(lambda places: ids[places[0]], groups)
+    groups = filtered(lambda positions: len(positions) > 1, Index(ids).groups())
+    repeated = Mapped(lambda positions: ids[positions[0]], groups)
     if repeated:
         raise TfcapError(f"{path} repeats these ids: {some(repeated)}. Keep one entry for each.")

@@ -39,7 +39,7 @@ _FOREIGN = re.compile(
 )
 
 
-def resources(block: bytes, doubts: list[str]) -> dict[int, bytes]:
+def resources(block: bytes, warnings: list[str]) -> dict[int, bytes]:
     """Returns Photoshop's image resources by id, up to any damage. The last may be cut short."""
     found: dict[int, bytes] = {}
     at = 0
@@ -50,11 +50,11 @@ def resources(block: bytes, doubts: list[str]) -> dict[int, bytes]:
         found.setdefault(int.from_bytes(block[at + 4 : at + 6]), block[start : start + size])
         at = start + size + size % 2
     if block[at:].strip(b"\0"):
-        doubts.append("The Photoshop block is damaged, so names may be missing.")
+        warnings.append("The Photoshop block is damaged, so names may be missing.")
     return found
 
 
-def parse(block: bytes, doubts: list[str]) -> Datasets:
+def parse(block: bytes, warnings: list[str]) -> Datasets:
     """Returns the first value of each (record, dataset) that comes whole before any damage."""
     datasets: Datasets = {}
     at, end = 0, len(block.rstrip(b"\0"))
@@ -64,7 +64,7 @@ def parse(block: bytes, doubts: list[str]) -> Datasets:
             start += size & 0x7FFF
             size = int.from_bytes(block[at + 5 : start])
         if block[at] != _TAG_MARKER or start + size > len(block):
-            doubts.append("The IPTC block is damaged or cut short, so names may be missing.")
+            warnings.append("The IPTC block is damaged or cut short, so names may be missing.")
             break
         value = block[start : start + size].rstrip(b"\0")
         # Where no field follows, this one's size may be what is damaged.

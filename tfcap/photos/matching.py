@@ -46,7 +46,7 @@ class Place(NamedTuple):
         return [name for name in names if name != "dcim" and not name.endswith(":")]
 
 
-class Fit(NamedTuple):
+class Match(NamedTuple):
     """The numbers of the entries that are nearest to a photo, and whether it gets the only one.
 
     `elsewhere` says that the nearest entry is for a photo of that name in another folder.
@@ -67,9 +67,9 @@ class Listing(Generic[T]):
 
     def __init__(self, entries: Sequence[tuple[Place, T]]) -> None:
         self.entries = entries
-        self._owners = array.array("i")  # The entry of each ending.
+        self._entry_of = array.array("i")  # The entry of each ending.
         for number, (place, _) in enumerate(entries):
-            self._owners.extend([number] * len(place.path.parts))
+            self._entry_of.extend([number] * len(place.path.parts))
         self._index = functools.cache(self._indexed)
 
     def sample(self) -> str:
@@ -83,28 +83,28 @@ class Listing(Generic[T]):
 
     def each(self, photos: Sequence[Path], root: Path = Path()) -> Iterator[T | None]:
         """Yields each photo's value, or None."""
-        for fit in self.fits(photos, root):
-            yield self.entries[fit.entries[0]][1] if fit.sure else None
+        for match in self.fits(photos, root):
+            yield self.entries[match.entries[0]][1] if match.sure else None
 
-    def fits(self, photos: Sequence[Path], root: Path = Path()) -> Iterator[Fit]:
-        """Yields each photo's fit. `root` is where the paths of absent photos start."""
+    def fits(self, photos: Sequence[Path], root: Path = Path()) -> Iterator[Match]:
+        """Yields each photo's match. `root` is where the paths of absent photos start."""
         uses = functools.cache(functools.partial(self._uses, photos))
         for photo in photos:
             endings = _endings(identity(photo))
             ending = next((one for one in endings if self._index(_folded)[_folded(one)]), None)
             if ending is None:
-                yield Fit()
+                yield Match()
                 continue
             for spell in (_folded, tuple):
-                places = self._index(spell)[spell(ending)]
-                if len(places) == 1 and uses(spell)[places[0]] == 1:
-                    number = self._owners[places[0]]
+                positions = self._index(spell)[spell(ending)]
+                if len(positions) == 1 and uses(spell)[positions[0]] == 1:
+                    number = self._entry_of[positions[0]]
                     elsewhere = _is_elsewhere(self.entries[number][0], photo, root)
-                    yield Fit([number], not elsewhere, elsewhere)
+                    yield Match([number], not elsewhere, elsewhere)
                     break
             else:
-                rivals = self._index(_folded)[_folded(ending)]
-                yield Fit(Mapped(self._owners.__getitem__, rivals))
+                candidates = self._index(_folded)[_folded(ending)]
+                yield Match(Mapped(self._entry_of.__getitem__, candidates))
 
     def unreached(self, photos: Sequence[Path], wanted: Callable[[T], object]) -> Iterator[int]:
         """Yields the wanted entries that no photo gets, but not those for photos outside the job.
@@ -112,10 +112,10 @@ class Listing(Generic[T]):
         Such a photo lies where its entry points, or has moved as the job's own photos have.
         """
         reached, moves = bytearray(len(self.entries)), defaultdict(set)
-        for photo, fit in zip(photos, self.fits(photos), strict=True):
-            if fit.sure:
-                reached[fit.entries[0]] = True
-                old, new = self.entries[fit.entries[0]][0].path.parent, identity(photo).parent
+        for photo, match in zip(photos, self.fits(photos), strict=True):
+            if match.sure:
+                reached[match.entries[0]] = True
+                old, new = self.entries[match.entries[0]][0].path.parent, identity(photo).parent
                 while old.name and old.name.casefold() == new.name.casefold():
                     old, new = old.parent, new.parent
                 moves[old].add(Path(new))
@@ -146,11 +146,11 @@ class Listing(Generic[T]):
 
     def _uses(self, photos: Sequence[Path], spell: _Spelling) -> bytearray:
         """Counts, up to two, the photos that have each ending."""
-        index, uses = self._index(spell), bytearray(len(self._owners))
+        index, uses = self._index(spell), bytearray(len(self._entry_of))
         for same in by_identity(photos):
             for ending in _endings(identity(photos[same[0]])):
-                if places := index[spell(ending)]:
-                    uses[places[0]] = min(2, uses[places[0]] + 1)
+                if positions := index[spell(ending)]:
+                    uses[positions[0]] = min(2, uses[positions[0]] + 1)
         return uses
 
 

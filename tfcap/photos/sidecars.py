@@ -9,17 +9,12 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from tfcap.photos import xmp
-from tfcap.photos.folders import SUFFIXES
+from tfcap.photos.folders import RAW_SUFFIXES, SUFFIXES
 from tfcap.photos.images import UnreadableImageError, read_bytes
 
-# The coarsest clock that a disk stamps folders with, FAT's.
+# The resolution of FAT's modification times, the coarsest of any file system.
 _TICK_SECONDS = 2
 _JPEG = frozenset({".jpg", ".jpeg", ".jpe"})
-_RAW = frozenset(
-    {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr", ".iiq"}
-    | {".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2"}
-    | {".rwl", ".sr2", ".srf", ".srw", ".x3f"}
-)
 _VIDEO = frozenset(
     {".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf"}
     | {".webm", ".wmv"}
@@ -28,65 +23,65 @@ _VIDEO = frozenset(
 _IPHONE = b"Apple iOS\0"
 
 
-def read_sidecars(photo: Path, data: bytes, doubts: list[str]) -> Iterator[list[Element]]:
+def read_sidecars(photo: Path, data: bytes, warnings: list[str]) -> Iterator[list[Element]]:
     """Yields the descriptions in `photo.jpg.xmp`, `photo.xmp` and `photo.nef.xmp`, in any case.
 
-    One that is damaged, or may be another file's, is added to `doubts`. `data` is the photo's.
+    One that is damaged, or may be another file's, is added to `warnings`. `data` is the photo's.
     """
     try:
-        family = _listing(photo.parent).get(_folded(photo.stem), [])
+        siblings = _listing(photo.parent).get(_folded(photo.stem), [])
     except OSError:
-        doubts.append("The folder cannot be listed, so no sidecar was read.")
+        warnings.append("The folder cannot be listed, so no sidecar was read.")
         return
     # Where Photo.jpg lies beside photo.jpg, only the case tells whose a sidecar is.
-    has_twin = sum(_folded(name) == _folded(photo.name) for name in family) > 1
-    if has_twin:
-        family = [name for name in family if name.startswith(photo.stem)]
+    case_matters = sum(_folded(name) == _folded(photo.name) for name in siblings) > 1
+    if case_matters:
+        siblings = [name for name in siblings if name.startswith(photo.stem)]
     others = [
         name
-        for name in family
+        for name in siblings
         if _folded(Path(name).stem) == _folded(photo.stem)
-        and (name != photo.name if has_twin else _folded(name) != _folded(photo.name))
+        and (name != photo.name if case_matters else _folded(name) != _folded(photo.name))
         # An iPhone gives a film a photo's number only if the two are one Live Photo.
         and not (_suffix(name) == ".mov" and _IPHONE in data)
     ]
     own = photo.suffix.lower()
-    raws = sorted(_RAW.intersection(_suffix(Path(name).stem) for name in family))
+    raws = sorted(RAW_SUFFIXES.intersection(_suffix(Path(name).stem) for name in siblings))
     for suffix in dict.fromkeys((own, "", *raws)):
-        for name in family:
+        for name in siblings:
             if _folded(name) != _folded(f"{photo.stem}{suffix}.xmp"):
                 continue
-            if has_twin and suffix == own and not name.startswith(photo.name):
+            if case_matters and suffix == own and not name.startswith(photo.name):
                 continue
             try:
                 packet = read_bytes(photo.with_name(name))
             except UnreadableImageError as error:
-                doubts.append(f"The sidecar {name} was not read: {error}.")
+                warnings.append(f"The sidecar {name} was not read: {error}.")
                 continue
-            descriptions = xmp.parse(packet, f"The sidecar {name}", doubts)
+            descriptions = xmp.parse(packet, f"The sidecar {name}", warnings)
             stated = "".join(xmp.texts(descriptions, "photoshop:SidecarForExtension")[:1])
             owner = suffix or (stated and f".{stated.lower().lstrip('.')}")
-            if rival := _rival(photo, owner, others):
-                doubts.append(f"The sidecar {name} may belong to {rival}, so it was not used.")
+            if other := _other_owner(photo, owner, others):
+                warnings.append(f"The sidecar {name} may belong to {other}, so it was not used.")
             else:
                 yield descriptions
 
 
-def _rival(photo: Path, owner: str, others: list[str]) -> str | None:
+def _other_owner(photo: Path, owner: str, others: list[str]) -> str | None:
     """Returns another file that a sidecar for the `owner` extension, if any, may describe."""
     own = photo.suffix.lower()
     if owner == own:
         return None
-    if owner in _RAW:
+    if owner in RAW_SUFFIXES:
         # A camera saves a raw file with a JPEG, whereas photo.png need not be the same shot.
-        rivals = (_JPEG if own in _JPEG else SUFFIXES) | (_RAW - {owner, ".dng"})
+        candidates = (_JPEG if own in _JPEG else SUFFIXES) | (RAW_SUFFIXES - {owner, ".dng"})
     elif owner in SUFFIXES:
-        rivals = frozenset({owner})
+        candidates = frozenset({owner})
     elif owner:
         return f"{photo.stem}{owner.upper()}"
     else:
-        rivals = SUFFIXES | _VIDEO
-    return next((name for name in others if _suffix(name) in rivals), None)
+        candidates = SUFFIXES | _VIDEO
+    return next((name for name in others if _suffix(name) in candidates), None)
 
 
 def _suffix(name: str) -> str:

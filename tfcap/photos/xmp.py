@@ -31,14 +31,14 @@ _NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _STRAY_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)")
 
 
-def parse(packet: bytes, source: str, doubts: list[str]) -> list[Element]:
+def parse(packet: bytes, source: str, warnings: list[str]) -> list[Element]:
     """Returns the descriptions of the photo itself, as far as they are whole.
 
     A bad byte becomes U+FFFD, and character references are left in the text. Damage is added to
-    `doubts`, in a sentence that starts with `source`.
+    `warnings`, in a sentence that starts with `source`.
     """
     if len(packet) > MAX_BYTES:
-        doubts.append(f"{source} is over the limit of {MAX_BYTES >> 20} MB, and was not read.")
+        warnings.append(f"{source} is over the limit of {MAX_BYTES >> 20} MB, and was not read.")
         return []
     # Like JSON, XMP is in UTF-8, 16 or 32 and starts with ASCII, so the same test tells which.
     text = packet.decode(json.detect_encoding(packet), "replace")
@@ -47,15 +47,15 @@ def parse(packet: bytes, source: str, doubts: list[str]) -> list[Element]:
     try:
         root, whole = _tree(_STRAY_AMPERSAND.sub("&amp;", text))
     except DefusedXmlException:
-        doubts.append(f"{source} has a DOCTYPE, and was not read.")
+        warnings.append(f"{source} has a DOCTYPE, and was not read.")
         return []
     rdf = next(root.iter(f"{_RDF}RDF"), None)
     if not whole:
-        doubts.append(f"{source} is damaged or cut short, so names may be missing.")
+        warnings.append(f"{source} is damaged or cut short, so names may be missing.")
     elif rdf is None and (len(root[0]) or not root[0].tag.startswith("{adobe:ns:meta/}")):
-        doubts.append(f"{source} is XML of another kind, and was not read.")
+        warnings.append(f"{source} is XML of another kind, and was not read.")
     elif "\ufffd" in text:
-        doubts.append(f"{source} has damaged characters.")
+        warnings.append(f"{source} has damaged characters.")
     return [] if rdf is None else list(rdf)
 
 

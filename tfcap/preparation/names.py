@@ -34,11 +34,11 @@ class Summary:
     names: Counter[str] = field(default_factory=Counter)
 
     def __str__(self) -> str:
-        captions, fates = self.captions, ("restored", "kept", "hypernymised", "removed")
+        captions, outcomes = self.captions, ("restored", "kept", "hypernymised", "removed")
         lines = [
             f"Captions: {captions['changed']:,} changed, {captions['unchanged']:,} unchanged, "
             f"{captions['skipped']:,} in other splits.",
-            f"Names: {', '.join(f'{self.names[fate]:,} {fate}' for fate in fates)}.",
+            f"Names: {', '.join(f'{self.names[outcome]:,} {outcome}' for outcome in outcomes)}.",
         ]
         if unaligned := captions["unaligned"]:
             lines.append(
@@ -90,12 +90,12 @@ def _with_names(
     spacy: bool,
     summary: Summary,
 ) -> Iterator[Named]:
-    def find(texts: list[str], places: list[int]) -> dict[int, Named]:
-        found = find_names([texts[n] for n in places], [known[n] for n in places], spacy)
-        return dict(zip(places, progress.bar(found, "Names", "text", len(places)), strict=True))
+    def find(texts: list[str], indices: list[int]) -> dict[int, Named]:
+        found = find_names([texts[n] for n in indices], [known[n] for n in indices], spacy)
+        return dict(zip(indices, progress.bar(found, "Names", "text", len(indices)), strict=True))
 
-    places = [n for n, alt in enumerate(alts) if alt and is_hypernymised(captions[n])]
-    attempts = {n: restore(captions[n], alt) for n, alt in find(alts, places).items()}
+    indices = [n for n, alt in enumerate(alts) if alt and is_hypernymised(captions[n])]
+    attempts = {n: restore(captions[n], alt) for n, alt in find(alts, indices).items()}
     named = {n: caption for n, caption in attempts.items() if caption}
     summary.names["restored"] = sum(len(caption.names) for caption in named.values())
     summary.captions["unaligned"] = sum(map(bool, alts)) - len(named)
@@ -131,5 +131,5 @@ def _select(example: Example, captions: list[Named], keep: Keep, summary: Summar
         labels = tuple(label_matching.respell(example.entities, captions))
         example = replace(example, entities=labels)
     rewritten = [hypernymise(one, example.entities if keep == "labels" else ()) for one in captions]
-    summary.names.update(fate for one in rewritten for fate in one.fates)
+    summary.names.update(outcome for one in rewritten for outcome in one.outcomes)
     return replace(example, captions=tuple(one.text for one in rewritten))

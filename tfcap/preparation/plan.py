@@ -13,18 +13,21 @@ import numpy as np
 from tfcap import progress
 from tfcap.compute import threads
 from tfcap.photos import images
-from tfcap.preparation import twins
+from tfcap.preparation import duplicates
 from tfcap.records import codec
 from tfcap.schema.example import SPLITS, Example, Split
-from tfcap.storage.lazy import Mapped
+from tfcap.storage.lazy import Mapped, column
 
 T = TypeVar("T")
 R = TypeVar("R")
 _CHUNK = 256
-# All that is held of an example. Its `fate` is the place of its split in `SPLITS`, or one of these.
+# An example's status is the index of its split in `SPLITS`, or one of these.
 _NO_IMAGE, _REFUSED = -1, -2
-_CHECKED = np.dtype([("fate", np.int8), ("content", np.int64), ("glance", twins.GLANCE)])
-_NO_GLANCE = twins.Glance(False, 0, 0)
+# All that stays in memory for each example.
+_CHECKED = np.dtype(
+    [("status", np.int8), ("content", np.int64), ("fingerprint", duplicates.FINGERPRINT)]
+)
+_NO_FINGERPRINT = duplicates.Fingerprint(False, 0, 0)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -60,11 +63,11 @@ class Plan:
 
 
 class Hashes(NamedTuple):
-    """Examples with equal `content` are twins. `lot` draws the split where none is given."""
+    """Equal `content` marks duplicates. `split_hash` decides the split where none is given."""
 
     content: int
-    lot: int
-    glance: twins.Glance = _NO_GLANCE
+    split_hash: int
+    fingerprint: duplicates.Fingerprint = _NO_FINGERPRINT
 
 
 def photo_hashes(example: Example) -> Hashes | None:
@@ -81,7 +84,7 @@ def decoded_photo_hashes(example: Example) -> Hashes | None:
         return None
     data = images.read_bytes(example.image)
     content = codec.content_hash(data)
-    return Hashes(content, content, twins.glance(data))
+    return Hashes(content, content, duplicates.fingerprint(data))
 
 
 def photo_or_text_hashes(example: Example) -> Hashes | None:
@@ -103,76 +106,78 @@ def make_plan(
     default_brand: str | None,
     hasher: Callable[[Example], Hashes | None],
 ) -> Plan:
-    """Hashes every image, and places it in one split."""
+    """Hashes every image, and assigns it to one split."""
     refused: dict[str, str] = {}
     photos = hasher is decoded_photo_hashes
 
-    def check() -> Iterator[tuple[int, int, twins.Glance]]:
+    def check() -> Iterator[tuple[int, int, duplicates.Fingerprint]]:
         for example, hashes in _attempts(hasher, examples, "Checking", threaded=photos):
             if hashes is None:
-                yield _NO_IMAGE, 0, _NO_GLANCE
+                yield _NO_IMAGE, 0, _NO_FINGERPRINT
             elif isinstance(hashes, str):
                 refused[str(example.image or example.id)] = hashes
-                yield _REFUSED, 0, _NO_GLANCE
+                yield _REFUSED, 0, _NO_FINGERPRINT
             else:
-                split = only_split or example.split or _split_by_content(hashes.lot)
-                yield SPLITS.index(split), hashes.content, hashes.glance
+                split = only_split or example.split or _split_by_content(hashes.split_hash)
+                yield SPLITS.index(split), hashes.content, hashes.fingerprint
 
     checked = np.fromiter(check(), _CHECKED)
-    fates, contents = checked["fate"], checked["content"]
+    statuses, contents = checked["status"], checked["content"]
 
-    def item(place: int) -> Item:
-        example, split = examples[place], SPLITS[fates[place]]
+    def item(index: int) -> Item:
+        example, split = examples[index], SPLITS[statuses[index]]
         placed = msgspec.structs.replace(example, split=split, brand=example.brand or default_brand)
-        return Item(placed, int(contents[place]))
+        return Item(placed, int(contents[index]))
 
     identities = contents
-    if photos and len(np.unique(fates[fates >= 0])) > 1:
-        identities = twins.identities(contents, checked["glance"], functools.partial(_exact, item))
-    kept, twinned = _without_twins(fates, identities)
+    if photos and len(np.unique(statuses[statuses >= 0])) > 1:
+        identities = duplicates.identities(
+            contents, checked["fingerprint"], functools.partial(_exact, item)
+        )
+    kept, dropped = _without_duplicates(statuses, identities)
     # Tables are often sorted by class, which a bounded shuffle buffer could not undo.
     kept["train"] = kept["train"][np.argsort(contents[kept["train"]], kind="stable")]
 
-    twin = "photo" if photos else "example"
-    left_out = {"with no image": np.flatnonzero(fates == _NO_IMAGE)} | {
-        f"of {split}, since the same {twin} is in a held-out split": places
-        for split, places in twinned.items()
+    noun = "photo" if photos else "example"
+    left_out = {"with no image": np.flatnonzero(statuses == _NO_IMAGE)} | {
+        f"of {split}, since the same {noun} is in a held-out split": indices
+        for split, indices in dropped.items()
     }
-    ids = Mapped(lambda example: example.id, examples)
+    ids = column("id", examples)
     return Plan(
         {split: Mapped(item, kept[split]) for split in SPLITS},
-        {why: Mapped(ids.__getitem__, places) for why, places in left_out.items() if len(places)},
+        {why: Mapped(ids.__getitem__, found) for why, found in left_out.items() if len(found)},
         refused,
-        tried=int(np.count_nonzero(fates != _NO_IMAGE)),
+        tried=int(np.count_nonzero(statuses != _NO_IMAGE)),
     )
 
 
-def _without_twins(
-    fates: np.ndarray, identities: np.ndarray
+def _without_duplicates(
+    statuses: np.ndarray, identities: np.ndarray
 ) -> tuple[dict[Split, np.ndarray], dict[Split, np.ndarray]]:
-    """Returns the places that each split keeps, and those that it leaves out.
+    """Returns the indices that each split keeps, and those that it leaves out.
 
     A photo that is also held out would flatter the scores, so only its last split keeps it.
     """
-    kept, twinned = {}, {}
-    for fate, split in reversed(list(enumerate(SPLITS))):
-        places = np.flatnonzero(fates == fate)
-        held_out = np.isin(identities[places], identities[fates > fate])
-        kept[split], twinned[split] = places[~held_out], places[held_out]
-    return kept, twinned
+    kept, dropped = {}, {}
+    for status, split in reversed(list(enumerate(SPLITS))):
+        indices = np.flatnonzero(statuses == status)
+        held_out = np.isin(identities[indices], identities[statuses > status])
+        kept[split], dropped[split] = indices[~held_out], indices[held_out]
+    return kept, dropped
 
 
 def _exact(item: Callable[[int], Item], suspects: np.ndarray) -> Iterable[tuple[int, int]]:
-    def decode(place: int) -> int:
-        return twins.exact_pixels(item(place).read())
+    def decode(index: int) -> int:
+        return duplicates.exact_pixels(item(index).read())
 
     # A file that has changed since it was checked is refused when it is encoded.
     attempts = _attempts(decode, Mapped(int, suspects), "Comparing", threaded=True)
-    return ((place, found) for place, found in attempts if not isinstance(found, str))
+    return ((index, found) for index, found in attempts if not isinstance(found, str))
 
 
 def _attempts(
-    function: Callable[[T], R], items: Sequence[T], doing: str, threaded: bool
+    function: Callable[[T], R], items: Sequence[T], label: str, threaded: bool
 ) -> Iterator[tuple[T, R | str]]:
     """Yields each item in order, with its result or the reason why its image cannot be read."""
 
@@ -184,7 +189,7 @@ def _attempts(
 
     with (
         ThreadPoolExecutor(threads.COUNT) as pool,
-        progress.bar(None, doing, "photo", len(items)) as bar,
+        progress.bar(None, label, "photo", len(items)) as bar,
     ):
         # In chunks, since a pool holds a future for every item that it is given.
         for start in range(0, len(items), _CHUNK):

@@ -8,7 +8,7 @@ from tfcap.errors import TfcapError
 from tfcap.storage import files
 
 LIST = "refused.json"
-# By default. The count lets a small set through with a handful of bad files.
+# The default limit is the larger of these, so that a small set may have a few bad files.
 USUAL_SHARE, USUAL_COUNT = 0.05, 10
 
 

@@ -38,7 +38,7 @@ class RegionFiles:
         # The photo need not be there. If it is, it falls into the same split as for any backbone.
         with contextlib.suppress(UnreadableImageError):
             if photo := plan.photo_hashes(example):
-                return plan.Hashes(content, photo.lot)
+                return plan.Hashes(content, photo.split_hash)
         return plan.Hashes(content, content)
 
     def features(self, grid: int | None) -> Features:

@@ -28,8 +28,8 @@ def read(table: Table, root: Path) -> Iterator[Example]:
     _warn_of_commas(table)
     rows = Mapped(_without_absent, table.rows)
     keys = Spool(_key(row, root) for row in rows)
-    groups = Index(os.path.normcase(key) or place for place, key in enumerate(keys)).groups()
-    id_of = namer(filter(None, (keys[places[0]] for places in groups)), root)
+    groups = Index(os.path.normcase(key) or n for n, key in enumerate(keys)).groups()
+    id_of = namer(filter(None, (keys[positions[0]] for positions in groups)), root)
     numbers, unsplit, any_split = itertools.count(1), array.array("q"), False
     for first, draft in _merged(rows, groups, root, scales(table)):
         if draft.image and draft.split:
@@ -38,7 +38,7 @@ def read(table: Table, root: Path) -> Iterator[Example]:
             unsplit.append(first)
         yield draft.finish(id_of(keys[first]) if draft.image else f"text-{next(numbers)}")
     if any_split and unsplit:
-        names = Mapped(lambda place: rows[place].text("image"), unsplit)
+        names = Mapped(lambda n: rows[n].text("image"), unsplit)
         raise rows[unsplit[0]].error(
             f"'split' is empty for {some(names)}, but not for other images. Fill it in for all, "
             "or remove the column."
@@ -52,7 +52,7 @@ def has_failed(row: Row) -> bool:
 
 @dataclass
 class _Draft:
-    """What the rows so far say about one image, with the place of each fact that may clash."""
+    """What the rows so far say about one image, and where, for messages on conflicts."""
 
     image: Path | None
     first: Row
@@ -136,26 +136,26 @@ def _key(row: Row, root: Path) -> str:
 def _merged(
     rows: Sequence[Row], groups: Iterable[Sequence[int]], root: Path, rated: list[str]
 ) -> Iterator[tuple[int, _Draft]]:
-    """Yields each group's first place and draft. Of several mistakes, it raises the topmost."""
-    mistake, end = None, len(rows)
-    for places in groups:
-        if (place := places[0]) >= end:
+    """Yields each group's first position and draft. Raises the error of the topmost bad row."""
+    first_error, end = None, len(rows)
+    for positions in groups:
+        if (position := positions[0]) >= end:
             break
         try:
-            spelling = (first := rows[place]).key("image")
+            spelling = (first := rows[position]).key("image")
             if not spelling and not _is_caption_alone(first, rated):
                 continue
             draft = _Draft(locate(root, spelling) if spelling else None, first)
             draft.add(first, rated)
-            for place in places[1:]:
-                draft.add(rows[place], rated)
+            for position in positions[1:]:
+                draft.add(rows[position], rated)
         except TfcapError as error:
-            if place < end:
-                mistake, end = error, place
-        if not mistake:
-            yield places[0], draft
-    if mistake:
-        raise mistake
+            if position < end:
+                first_error, end = error, position
+        if not first_error:
+            yield positions[0], draft
+    if first_error:
+        raise first_error
 
 
 def _without_absent(row: Row) -> Row:

@@ -9,7 +9,7 @@ from tfcap.photos.ids import check_distinct
 from tfcap.readers import annotation_table, coco, conceptual_captions, flickr8k, karpathy
 from tfcap.readers.columns import COLUMNS
 from tfcap.schema.example import Example
-from tfcap.storage.lazy import Hold, Mapped
+from tfcap.storage.lazy import Hold, column
 from tfcap.tables.reading import from_json, read_table
 from tfcap.tables.text import read_json
 
@@ -66,7 +66,7 @@ def read_annotations(
         found = annotation_table.read(table, root := images or path.parent)
     if not (examples := hold(found)):
         raise TfcapError(f"{path} holds no images and no captions. Add some, or check the path.")
-    check_distinct(Mapped(lambda example: example.id, examples), path)
+    check_distinct(column("id", examples), path)
     return Annotations(examples, left_out, root, is_table=bool(table))
 
 

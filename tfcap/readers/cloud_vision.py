@@ -65,6 +65,10 @@ class Reply(msgspec.Struct, rename="camel"):
     error: _Status = msgspec.field(default_factory=_Status)
 
     @property
+    def uri(self) -> str:
+        return self.context.uri or self.context.image_uri
+
+    @property
     def failure(self) -> str:
         """Why it has no labels. Those that come beside an error are still valid."""
         if msgspec.structs.replace(self, context=_Context(), error=_Status()) != Reply():
@@ -99,8 +103,8 @@ def read(documents: list[Any], path: Path) -> list[tuple[PurePath, Reply]]:
     for number, reply in enumerate(replies, 1):
         with placed(f"{path}, reply {number}"):
             _check(reply)
-        if uri := reply.context.uri or reply.context.image_uri:
-            found.append((_path_of(uri), reply))
+        if reply.uri:
+            found.append((_path_of(reply.uri), reply))
         elif len(replies) == 1 or reply.failure:
             found.append((identity(path.with_suffix("")), reply))
         else:

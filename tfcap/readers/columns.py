@@ -12,7 +12,7 @@ _CONTENT = ("caption", "brand", "objects", "entities")
 _MAIN = ("image", "split", *_CONTENT)
 COLUMNS = (*_MAIN, *TRIPLE)
 # Columns that other jobs write or read. Whatever they hold, they stand for no missing column.
-_BESIDE = ("error", "alt_text")
+_ALWAYS_ALLOWED = ("error", "alt_text")
 
 _OTHER_WORDS = {
     **dict.fromkeys(("img", "file", "filename", "filepath", "path", "photo", "picture"), "image"),
@@ -33,8 +33,8 @@ def check_columns(table: Table) -> None:
     # `tfcap caption` writes these, and its results may serve as references.
     if {"score", "error"}.issubset(unknown):
         unknown = [name for name in unknown if name not in ("brands", "ratings")]
-    unknown = [name for name in unknown if name not in _BESIDE]
-    problems = [_near_miss(name, table) for name in unknown] + [_lack(table, unknown)]
+    unknown = [name for name in unknown if name not in _ALWAYS_ALLOWED]
+    problems = [_near_miss(name, table) for name in unknown] + [_missing_columns(table, unknown)]
     for problem in filter(None, problems):
         raise TfcapError(f"{table.path}: {problem}")
 
@@ -58,12 +58,12 @@ def _near_miss(name: str, table: Table) -> str | None:
 
 
 def _resembles(word: str, column: str) -> bool:
-    # Slips seldom hit the first letter, and without it 'location' would pass for 'caption'.
+    # Typos seldom hit the first letter, and without it 'location' would pass for 'caption'.
     close = word[0] == column[0] and difflib.SequenceMatcher(None, word, column).ratio() >= 0.8
     return close or _OTHER_WORDS.get(word) == column
 
 
-def _lack(table: Table, unknown: list[str]) -> str | None:
+def _missing_columns(table: Table, unknown: list[str]) -> str | None:
     present = set(table.columns)
     if present.isdisjoint(("image", "caption")):
         return "there is neither an 'image' nor a 'caption' column. Add one."

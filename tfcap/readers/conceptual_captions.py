@@ -45,10 +45,10 @@ def read(path: Path, root: Path) -> Iterator[Example]:
     # Some downloaders leave their files without an extension.
     photos = Spool(walk(root, {*SUFFIXES, ""}) if root.is_dir() else ())
     found = rows.numbers(photos)
-    places = np.full(len(rows.examples), -1)
-    places[found[found != _NO_ROW]] = np.flatnonzero(found != _NO_ROW)
-    for example, place in zip(rows.examples, places, strict=True):
-        yield msgspec.structs.replace(example, image=photos[place] if place >= 0 else None)
+    indices = np.full(len(rows.examples), -1)
+    indices[found[found != _NO_ROW]] = np.flatnonzero(found != _NO_ROW)
+    for example, index in zip(rows.examples, indices, strict=True):
+        yield msgspec.structs.replace(example, image=photos[index] if index >= 0 else None)
 
 
 class Rows:
@@ -82,21 +82,21 @@ class Rows:
         return (None if row == _NO_ROW else self.examples[row] for row in self.numbers(photos))
 
     def numbers(self, photos: Sequence[Path]) -> np.ndarray:
-        """Returns each photo's row number, by the one way of naming that fits the most photos."""
+        """Returns each photo's row number, by the naming scheme that fits the most photos."""
         groups = by_identity(photos)
-        distinct = Mapped(lambda places: Path(identity_text(photos[places[0]])), groups)
-        # Ways are never mixed, since one URL's `7.jpg` is another row's number.
-        ways = (self._named, self._summed, self._numbered)
-        tried = (way(photo) for photo in distinct for way in ways)
+        distinct = Mapped(lambda indices: Path(identity_text(photos[indices[0]])), groups)
+        # Schemes are never mixed, since one URL's `7.jpg` is another row's number.
+        schemes = (self._named, self._summed, self._numbered)
+        tried = (scheme(photo) for photo in distinct for scheme in schemes)
         fits = np.fromiter((_NO_ROW if row is None else row for row in tried), np.int32)
-        choices = [_one_each(rows) for rows in fits.reshape(-1, len(ways)).T]
+        choices = [_one_each(rows) for rows in fits.reshape(-1, len(schemes)).T]
         best = np.argmax([np.count_nonzero(rows != _NO_ROW) for rows in choices])
-        if ways[best] == self._numbered:
+        if schemes[best] == self._numbered:
             self._check_numbering(distinct, choices[best])
         numbers = np.empty(len(photos), np.int32)
-        for places, row in zip(groups, choices[best], strict=True):
-            for place in places:
-                numbers[place] = row
+        for indices, row in zip(groups, choices[best], strict=True):
+            for index in indices:
+                numbers[index] = row
         return numbers
 
     def _lines(self) -> Iterator[_Line]:
@@ -141,9 +141,9 @@ class Rows:
         return int(stem) if stem.isdecimal() and int(stem) < len(self._urls) else None
 
     def _check_numbering(self, photos: Sequence[Path], rows: np.ndarray) -> None:
-        """A number fits some row however it was counted, so a slip would show nowhere else."""
-        places = np.flatnonzero(rows != _NO_ROW)
-        fitting = Mapped(photos.__getitem__, places)
+        """Catches numbering from 1, which would silently give each photo the next row."""
+        indices = np.flatnonzero(rows != _NO_ROW)
+        fitting = Mapped(photos.__getitem__, indices)
         last, row = photos[int(rows.argmax())], rows.max()
         if (url := _recorded_url(last)) and url != self._urls[row]:
             raise TfcapError(
@@ -151,7 +151,7 @@ class Rows:
                 f"{self._urls[row]}. Give the file that the photos were downloaded with."
             )
         if not (url or 0 in rows or all(map(_is_in_shard, fitting)) or _has_zero(fitting)):
-            first = fitting[int(rows[places].argmin())]
+            first = fitting[int(rows[indices].argmin())]
             raise TfcapError(
                 f"The photos for {self._path} are named by number, but none by 0, so they may be "
                 "numbered from 1, and each would get the next one's row. If so, number them from "

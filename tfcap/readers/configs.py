@@ -94,7 +94,7 @@ def _convert(tree: Tree, origin: str) -> Config:
         if unknown := re.fullmatch("Object contains unknown field `(.*)`", problem):
             key = f"{place}.{unknown[1]}".lstrip(".")
             known = list(_flat(Config()))
-            # A known name in the wrong table is a likelier slip than a misspelling.
+            # A known name in the wrong table is a likelier mistake than a misspelling.
             near = [name for name in known if name.endswith(f".{unknown[1]}")] or known
             raise TfcapError(f"{origin}: unknown key '{key}'. {suggest(key, near)}") from None
         raise TfcapError(

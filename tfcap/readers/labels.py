@@ -90,9 +90,9 @@ class Labels:
 
     def _checked(self, images: Sequence[Path], root: Path = Path()) -> Sequence[Example | None]:
         matched, distinct = Spool(self._match(images, root)), Index(images).groups()
-        missed = filtered(lambda places: matched[places[0]] is None, distinct)
+        missed = filtered(lambda positions: matched[positions[0]] is None, distinct)
         first = images[missed[0][0]] if missed else None
-        why = self._other_folder(Mapped(lambda places: images[places[0]], missed), root)
+        why = self._other_folder(Mapped(lambda positions: images[positions[0]], missed), root)
         if len(missed) == len(distinct):
             theirs = f"the images are such as {first}" if missed else "no image is named"
             raise TfcapError(
@@ -132,8 +132,8 @@ def read_labels(paths: Sequence[Path], images: Path | None = None) -> Labels:
     types = knowledge_graph.Types()
     published: list[_Source] = []
 
-    def sort(path: Path) -> Iterable[tuple[Place, Example]]:
-        """Returns a table's entries, and files anything else under its kind."""
+    def read(path: Path) -> Iterable[tuple[Place, Example]]:
+        """Returns a table's entries. Any other file goes to `replies`, `types` or `published`."""
         documents = _documents(path)
         if documents and all(map(knowledge_graph.is_reply, documents)):
             for document in documents:
@@ -148,7 +148,7 @@ def read_labels(paths: Sequence[Path], images: Path | None = None) -> Labels:
             return _table(read_table(path, COLUMNS), images or path.parent)
         return ()
 
-    rows = Spool(itertools.chain.from_iterable(map(sort, label_files(paths))))
+    rows = Spool(itertools.chain.from_iterable(map(read, label_files(paths))))
     failures = [f"{at.path.name}: {reply.failure}" for at, reply in replies if reply.failure]
     if failures:
         _log.warning(
@@ -173,11 +173,11 @@ def label_files(paths: Sequence[Path]) -> Iterable[Path]:
 
 def _place(photo: PurePath, reply: cloud_vision.Reply, folder: Path) -> Place:
     """Neither a bucket's name nor a web site's folders say where the user keeps a photo."""
-    if not (uri := reply.context.uri or reply.context.image_uri):
+    if not reply.uri:
         return Place.of(Path(photo), folder)
-    if uri.startswith(("http://", "https://")):
+    if reply.uri.startswith(("http://", "https://")):
         return Place(photo, 0)
-    return Place(photo, max(0, len(photo.parts) - 1 - uri.startswith("gs://")))
+    return Place(photo, max(0, len(photo.parts) - 1 - reply.uri.startswith("gs://")))
 
 
 def _documents(path: Path) -> Sequence[object]:
@@ -218,8 +218,8 @@ def _image_labels(path: Path) -> conceptual_captions.Rows:
 
 
 def _listing(entries: Sequence[tuple[Place, Example]]) -> Listing[Example]:
-    def merged(places: Sequence[int]) -> tuple[Place, Example]:
-        paths, parts = zip(*map(entries.__getitem__, places), strict=True)
+    def merged(positions: Sequence[int]) -> tuple[Place, Example]:
+        paths, parts = zip(*map(entries.__getitem__, positions), strict=True)
         return paths[0], _joined(parts, Path(paths[0].path))
 
     return Listing(Spool(map(merged, Index(place.path for place, _ in entries).groups())))

@@ -140,8 +140,8 @@ def _resolve(
             continue
         nearest = [listing.entries[number][1] for number in fit.entries]
         if not fit.sure:
-            rivals = f"any of {some(nearest)}" if nearest[1:] else f"{nearest[0]}, as could another"
-            raise TfcapError(f"The prediction '{key}' could be for {rivals}. Give its id instead.")
+            which = f"any of {some(nearest)}" if nearest[1:] else f"{nearest[0]}, as could another"
+            raise TfcapError(f"The prediction '{key}' could be for {which}. Give its id instead.")
         if found.setdefault(id_ := nearest[0], key) != key:
             raise TfcapError(
                 f"The predictions '{found[id_]}' and '{key}' are both for {id_}. Keep one."

@@ -12,7 +12,7 @@ from tfcap.schema.results import Result
 
 @dataclasses.dataclass(frozen=True)
 class Share:
-    """The photos with one brand, as places in the results, out of `total` that did not fail."""
+    """The photos with one brand, as row indices, out of `total` that did not fail."""
 
     name: str
     rows: list[int]

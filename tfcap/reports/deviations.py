@@ -1,6 +1,7 @@
 """Figure 2 of Harzig et al. 2019: how far the model and the raters are from the majority."""
 
 from collections.abc import Mapping
+from statistics import NormalDist
 
 import numpy as np
 
@@ -25,13 +26,11 @@ def plot_deviations(
         for per_image, (who, colour, offset) in zip(sides, _SIDES, strict=True):
             shares = per_image.mean(axis=0)
             mean = shares @ distances
-            spread = np.sqrt(shares @ (distances - mean) ** 2)
-            label = f"{who}: mean {mean:.2f}, standard deviation {spread:.2f}"
+            std = np.sqrt(shares @ (distances - mean) ** 2)
+            label = f"{who}: mean {mean:.2f}, standard deviation {std:.2f}"
             panel.bar(distances + offset, shares, 0.4, color=colour, label=label)
-            if spread > 0:
-                bell = np.exp(-(((smooth - mean) / spread) ** 2) / 2) / (
-                    spread * np.sqrt(2 * np.pi)
-                )
+            if std > 0:
+                bell = list(map(NormalDist(mean, std).pdf, smooth))
                 panel.plot(smooth, bell, color=colour, linestyle="--", linewidth=1)
         panel.set_title(f"{name} ({len(sides[0]):,} images)", parse_math=False)
         panel.set(xlabel="Levels from the majority vote", ylabel="Share of answers", ylim=(0, 1))

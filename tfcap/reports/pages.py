@@ -36,8 +36,8 @@ def write_page(name: str, output: Path, overwrite: bool, /, **values: object) ->
     environment.filters |= {"counted": counted, "percent": percent}
     style, script = _source("page.css") + _source(f"{name}.css"), _source(f"{name}.js")
     policy = (
-        f"default-src 'none'; img-src data:; style-src {_allowing(style)}; "
-        f"script-src {_allowing(script)}; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; img-src data:; style-src {_csp_source(style)}; "
+        f"script-src {_csp_source(script)}; base-uri 'none'; form-action 'none'"
     )
     page = environment.get_template(f"{name}.html").render(
         style=style, script=script, policy=policy, version=__version__, **values
@@ -64,7 +64,7 @@ def _source(name: str) -> str:
     return file.read_text("utf-8") if file.is_file() else ""
 
 
-def _allowing(inline: str) -> str:
+def _csp_source(inline: str) -> str:
     """Returns the Content-Security-Policy source that admits this text and no other."""
     digest = base64.b64encode(hashlib.sha256(inline.encode()).digest()).decode()
     return f"'sha256-{digest}'" if inline else "'none'"

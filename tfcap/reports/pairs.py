@@ -33,7 +33,7 @@ class Pair:
 
 
 def key_of(*values: object) -> str:
-    """Returns a short name that does not show the values."""
+    """Returns a short hash of the values."""
     return digest(json.dumps(values).encode())
 
 

@@ -45,14 +45,14 @@ class Photos:
             return spelling
         *folders, name = _parts(spelling[len(top) :])
         below = len(_parts(spelling[len(self._shared[top]) :])) - 1
-        telling = below == 1 or (below and self._uses[name] > 1)
-        if telling and len(folders) > 1 and folders[-2].lower() not in _ABOVE_USERS:
+        distinguishes = below == 1 or (below and self._uses[name] > 1)
+        if distinguishes and len(folders) > 1 and folders[-2].lower() not in _ABOVE_USERS:
             return spelling[-len(folders[-1]) - len(name) - 1 :]
         return name
 
     def thumbnail(self, spelling: str, size: int) -> str | None:
         """Returns a JPEG without metadata as a `data:` URL, or None if there is no such photo."""
-        for path in self._places(spelling):
+        for path in self._candidates(spelling):
             try:
                 image = Image.fromarray(decode(read_bytes(path), size))
             except UnreadableImageError:
@@ -62,7 +62,7 @@ class Photos:
             return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
         return None
 
-    def _places(self, spelling: str) -> Iterator[Path]:
+    def _candidates(self, spelling: str) -> Iterator[Path]:
         if self._folder:
             # Only shared folders may be dropped, or `2023/a.jpg` could show `2024/a.jpg`.
             shared = self._shared[_top(spelling)]

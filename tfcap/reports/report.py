@@ -61,7 +61,7 @@ def write_report(
     groups = shares[:_PROFILES] or ([brands.Share("All photos", done, len(done))] if done else [])
     doubtful = list(checks.doubtful)
 
-    # By turns, so that under a low limit every brand still gets one.
+    # Round-robin, so that under a low limit every brand still gets one.
     examples = (group.rows[n] for n in range(_EXAMPLES) for group in groups if n < len(group.rows))
     wanted = [*examples, *doubtful[: thumbnails // 5], *done]
     pictures = _thumbnails(rows, wanted, photos, thumbnails)

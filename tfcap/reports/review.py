@@ -16,7 +16,7 @@ FENCE = 1.5
 
 @dataclasses.dataclass(frozen=True)
 class Review:
-    """Reasons by place in the results, the worst first.
+    """Reasons by row index, the worst first.
 
     Attributes:
         failed: The rows with an error.

@@ -24,17 +24,18 @@ Where = TypeVar("Where", bound=Location)
 
 # A full disk, a used-up quota, and a limit on the size of a file.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+RESTORE = "Restore it from a copy, or make it again."
 
 
-def locate(place: PathLike | RemotePath) -> Location:
+def locate(path: PathLike | RemotePath) -> Location:
     """Takes a local path, or a URL such as `gs://bucket/run`."""
-    if isinstance(place, str) and re.match(r"\w{2,}://.", place):
-        return RemotePath(place.rstrip("/"))
-    return place if isinstance(place, RemotePath) else Path(place)
+    if isinstance(path, str) and re.match(r"\w{2,}://.", path):
+        return RemotePath(path.rstrip("/"))
+    return path if isinstance(path, RemotePath) else Path(path)
 
 
 def require_local(path: Path) -> None:
-    """`Path` takes a URL for a folder whose name ends in a colon."""
+    """Refuses a URL, which `Path` would take for a folder whose name ends in a colon."""
     if path.parts and re.fullmatch(r"\w{2,}:", path.parts[0]):
         raise TfcapError(f"This output cannot go to {path.parts[0]}//. Write it to a local folder.")
 
@@ -52,7 +53,7 @@ def remove_tree(folder: Location) -> None:
 
 
 def digest(*parts: bytes, length: int = 16) -> str:
-    """Returns a short name for some content. Stored records and runs depend on its value."""
+    """Returns a short SHA-256 hex digest. Stored records and runs depend on its value."""
     hashed = hashlib.sha256()
     for part in parts:
         hashed.update(part)
@@ -122,11 +123,9 @@ def read_json(path: Location, schema: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_bytes(), type=schema)
     except FileNotFoundError:
-        raise TfcapError(f"{path} is missing. Restore it from a copy, or make it again.") from None
+        raise TfcapError(f"{path} is missing. {RESTORE}") from None
     except msgspec.DecodeError as error:
-        raise TfcapError(
-            f"{path} is damaged ({error}). Restore it from a copy, or make it again."
-        ) from None
+        raise TfcapError(f"{path} is damaged ({error}). {RESTORE}") from None
 
 
 class _Versioned(msgspec.Struct):

@@ -1,7 +1,7 @@
 """The finished batches of a job, kept beside its output until that is whole.
 
-A line holds a checksum, a batch's key and its rows as JSON. The key stands for all that decides
-the rows, so a line is never wrong, only no longer asked for.
+A line holds a checksum, a batch's key and its rows as JSON. The key is a hash of everything that
+the rows depend on, so a stale line is never looked up.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ Row = Mapping[str, object]
 
 
 def key(*parts: object) -> str:
-    """Names some settings and stamps."""
+    """Returns a hash of some settings and file stamps."""
     return files.digest(json.dumps(parts, default=str, sort_keys=True).encode(), length=32)
 
 
@@ -35,26 +35,26 @@ def path_for(output: Path) -> Path:
 
 
 class Journal:
-    """Rows by key. Only their places in the file are held in memory."""
+    """Rows by key. Only their offsets in the file are held in memory."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._places: dict[bytes, int] = {}
+        self._offsets: dict[bytes, int] = {}
         self._end = file.seek(0)
         for line in file:
             if not line.endswith(b"\n"):
                 break
             checksum, _, entry = line.partition(b" ")
             if checksum == files.digest(entry).encode():
-                self._places[entry.partition(b" ")[0]] = self._end
+                self._offsets[entry.partition(b" ")[0]] = self._end
             self._end += len(line)
         file.truncate(self._end)  # A kill or a full disk may have left half a line.
 
     def __contains__(self, key: str) -> bool:
-        return key.encode() in self._places
+        return key.encode() in self._offsets
 
     def __getitem__(self, key: str) -> list[Row]:
-        self._file.seek(self._places[key.encode()])
+        self._file.seek(self._offsets[key.encode()])
         return json.loads(self._file.readline().split(b" ", 2)[2])
 
     def add(self, key: str, rows: Sequence[Row]) -> None:
@@ -63,7 +63,7 @@ class Journal:
         self._file.seek(self._end)
         self._file.write(files.digest(entry).encode() + b" " + entry)
         self._file.flush()
-        self._places[key.encode()], self._end = self._end, self._file.tell()
+        self._offsets[key.encode()], self._end = self._end, self._file.tell()
 
 
 @contextlib.contextmanager

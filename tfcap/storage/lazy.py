@@ -20,11 +20,11 @@ T = TypeVar("T")
 # Where a reader's results are kept: `list` or `Spool`.
 Hold = Callable[[Iterable[T]], Sequence[T]]
 
-_MOST_IN_MEMORY = 2**16
+_MAX_BYTES_IN_MEMORY = 2**16
 
 
 class _Lazy(Sequence[T]):
-    def _item(self, place: int) -> T:
+    def _item(self, position: int) -> T:
         raise NotImplementedError
 
     @overload
@@ -34,12 +34,12 @@ class _Lazy(Sequence[T]):
     def __getitem__(self, index: slice) -> list[T]: ...
 
     def __getitem__(self, index: Any) -> Any:
-        place = range(len(self))[index]
-        return [*map(self._item, place)] if isinstance(place, range) else self._item(place)
+        position = range(len(self))[index]
+        return [*map(self._item, position)] if isinstance(position, range) else self._item(position)
 
 
 class Spool(_Lazy[T]):
-    """A list in a temporary file, which holds 8 bytes for each item. Threads may share it.
+    """A thread-safe list in a temporary file. It takes 8 bytes of memory for each item.
 
     The file has no name, so only this process's own items are ever unpickled.
     """
@@ -51,29 +51,29 @@ class Spool(_Lazy[T]):
         decode: Callable[[bytes], T] = pickle.loads,
     ) -> None:
         self._encode, self._decode = encode, decode
-        self._file = tempfile.SpooledTemporaryFile(_MOST_IN_MEMORY)  # noqa: SIM115
-        self._turn = threading.Lock()
-        # After a full disk, closing fails again to write what nobody will read.
+        self._file = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115
+        self._lock = threading.Lock()
+        # On a full disk, closing would raise again as it flushes.
         weakref.finalize(self, _close, self._file)
-        self._bounds = array.array("q", [0])
+        self._offsets = array.array("q", [0])
         self.extend(items)
 
     def extend(self, items: Iterable[T]) -> None:
         with files.naming_full_disk(Path(tempfile.gettempdir())):
             for data in map(self._encode, items):
-                with self._turn:
-                    if self._file.tell() != self._bounds[-1]:  # Seeking would flush.
-                        self._file.seek(self._bounds[-1])
-                    self._bounds.append(self._bounds[-1] + self._file.write(data))
+                with self._lock:
+                    if self._file.tell() != self._offsets[-1]:  # Seeking would flush.
+                        self._file.seek(self._offsets[-1])
+                    self._offsets.append(self._offsets[-1] + self._file.write(data))
             self._file.flush()
 
     def __len__(self) -> int:
-        return len(self._bounds) - 1
+        return len(self._offsets) - 1
 
-    def _item(self, place: int) -> T:
-        with self._turn:
-            self._file.seek(self._bounds[place])
-            data = self._file.read(self._bounds[place + 1] - self._bounds[place])
+    def _item(self, position: int) -> T:
+        with self._lock:
+            self._file.seek(self._offsets[position])
+            data = self._file.read(self._offsets[position + 1] - self._offsets[position])
         return self._decode(data)
 
 
@@ -83,7 +83,7 @@ def _close(file: IO[bytes]) -> None:
 
 
 class Mapped(_Lazy[T]):
-    """Like `map`, with a length and places. Each item is made whenever it is asked for."""
+    """Like `map`, with a length and indexing. Each item is made whenever it is asked for."""
 
     def __init__(self, function: Callable[[Any], T], items: Sequence[Any] | np.ndarray) -> None:
         self._function, self._items = function, items
@@ -94,8 +94,8 @@ class Mapped(_Lazy[T]):
     def __iter__(self) -> Iterator[T]:
         return map(self._function, self._items)
 
-    def _item(self, place: int) -> T:
-        return self._function(self._items[place])
+    def _item(self, position: int) -> T:
+        return self._function(self._items[position])
 
 
 def column(name: str, items: Sequence[Any]) -> Sequence[Any]:
@@ -104,13 +104,13 @@ def column(name: str, items: Sequence[Any]) -> Sequence[Any]:
 
 
 def where(wanted: Iterable[object]) -> Sequence[int]:
-    """Returns the places of what is true, at 8 bytes each."""
+    """Returns the positions of the true values, at 8 bytes each."""
     return array.array("q", compress(count(), wanted))
 
 
-def at(places: Sequence[int], items: Sequence[T]) -> Sequence[T]:
-    """Returns the items at the places that `where` found."""
-    return items if len(places) == len(items) else Mapped(items.__getitem__, places)
+def at(positions: Sequence[int], items: Sequence[T]) -> Sequence[T]:
+    """Returns the items at the positions that `where` found."""
+    return items if len(positions) == len(items) else Mapped(items.__getitem__, positions)
 
 
 def filtered(wanted: Callable[[T], object], items: Sequence[T]) -> Sequence[T]:

@@ -15,7 +15,7 @@ class DamagedError(TfcapError):
     """All of the file at the given path was read, and it is not what was written."""
 
     def __str__(self) -> str:
-        return f"{self.args[0]} is damaged. Restore it from a copy, or make it again."
+        return f"{self.args[0]} is damaged. {files.RESTORE}"
 
 
 def write(path: Location, arrays: Mapping[str, np.ndarray]) -> None:
@@ -30,7 +30,7 @@ def read(path: Location, required: Iterable[str] = ()) -> dict[str, np.ndarray]:
     try:
         content = path.read_bytes()
     except FileNotFoundError:
-        raise TfcapError(f"{path} is missing. Restore it from a copy, or make it again.") from None
+        raise TfcapError(f"{path} is missing. {files.RESTORE}") from None
     except OSError as error:
         raise TfcapError(
             f"{path} could not be read ({error.strerror or error}), and is left as it is. "

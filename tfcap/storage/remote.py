@@ -88,7 +88,7 @@ class RemotePath:
             self.write_bytes(written.getbuffer())
         else:
             with self._store() as gfile, gfile.GFile(self.url, mode) as file:
-                file.size()  # It opens nothing until then.
+                file.size()  # GFile opens lazily, so this is what raises for a missing file.
                 yield file
 
     def touch(self) -> None:

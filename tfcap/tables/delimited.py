@@ -12,7 +12,7 @@ from tfcap.tables.formulas import unguard
 from tfcap.tables.headers import SEARCHED_ROWS, find_header
 from tfcap.tables.text import read_lines
 
-# The first stands for none, so that a table of one column keeps its commas.
+# The first occurs in no text, so that a table of one column keeps its commas.
 _SEPARATORS = "\x1f,\t;|"
 
 

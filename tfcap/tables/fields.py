@@ -27,16 +27,16 @@ _SECOND_ENTITY = re.compile(r"[,|]\s*[A-Z_]{3,}:")
 # One or a thousand, depending on the country.
 _AMBIGUOUS_NUMBER = re.compile(r"[.,]\d{3}$")
 # A terminal's colour codes and NUL padding, which are no part of what was written.
-_RESIDUE = re.compile(r"\x1b\[[\d;]*m|\0")
+_CONTROL_CODES = re.compile(r"\x1b\[[\d;]*m|\0")
 # JSON can hold half of an emoji, as when a post is cut short, but UTF-8 cannot.
-_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def parse_caption(text: str) -> str:
     """Returns a caption stripped, and otherwise as written."""
     if len(text) > limits.CAPTION.most:
         raise limits.CAPTION.error(f"the caption {text[:30]!r}...")
-    return _legible(text).strip()
+    return _printable(text).strip()
 
 
 def tidy_captions(texts: Iterable[str]) -> tuple[str, ...]:
@@ -46,7 +46,7 @@ def tidy_captions(texts: Iterable[str]) -> tuple[str, ...]:
 
 def tidy_name(text: str) -> str:
     """Gives one spelling to names that differ only in their spaces or Unicode composition."""
-    return " ".join(unicodedata.normalize("NFC", _legible(text)).split())
+    return " ".join(unicodedata.normalize("NFC", _printable(text)).split())
 
 
 def parse_name(text: str) -> str:
@@ -56,10 +56,10 @@ def parse_name(text: str) -> str:
     return tidy_name(text)
 
 
-def _legible(text: str) -> str:
+def _printable(text: str) -> str:
     if text.isprintable():
         return text
-    return _HALF_CHARACTER.sub("\ufffd", _RESIDUE.sub("", text))
+    return _LONE_SURROGATE.sub("\ufffd", _CONTROL_CODES.sub("", text))
 
 
 def parse_split(text: str) -> Split:
@@ -88,22 +88,22 @@ def parse_entity(text: str) -> Entity:
 
 
 def parse_entities(text: str) -> list[Entity]:
-    """Parses `TYPE:Name; TYPE:Name`. A semicolon within a word, as in "Steins;Gate", parts none."""
+    """Parses `TYPE:Name; TYPE:Name`. A semicolon within a word, as in "Steins;Gate", is kept."""
     parts = _BETWEEN_ENTITIES.split(text)
     return [parse_entity(part) for part in parts if part.strip() or len(parts) == 1]
 
 
 def entity_of(kind: str, name: str) -> Entity:
-    """Tidies a type and a name that come apart."""
+    """Like `parse_entity`, for a type and a name that are given separately."""
     entity = Entity(parse_name(kind).upper(), parse_name(name))
     if not (entity.name and regex.fullmatch(TYPED, f"{entity.type}:name")):
         raise TfcapError(f"the entity '{entity}' needs a type of one word, and a name.")
-    _warn_of_slip(entity.type)
+    _warn_of_typo(entity.type)
     return entity
 
 
 @functools.cache
-def _warn_of_slip(kind: str) -> None:
+def _warn_of_typo(kind: str) -> None:
     """It is no error, since a type of the user's own, such as BAND, may be near a known one."""
     if kind not in KNOWN and (near := difflib.get_close_matches(kind, KNOWN, 1, cutoff=0.75)):
         _log.warning("%s is not a known type of name. Did you mean %s?", kind, near[0])

@@ -55,7 +55,7 @@ def read_names(
     Names come from the column with one of the `headers`, or else the first, and from any column
     that is headed as aliases. Semicolons part the names in a cell. `# ` starts a comment line.
     """
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    if path.suffix.lower() in workbooks.SUFFIXES:
         grid = workbooks.read_cells(path, headers)
         rows, separator = [_Cells(f"row {n}", row) for n, row in enumerate(grid, 1)], ""
     else:

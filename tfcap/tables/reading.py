@@ -14,7 +14,6 @@ from tfcap.tables.headers import column_name, find_header, is_blank
 from tfcap.tables.rows import Row
 from tfcap.tables.text import numbered_lines, parse_json, read_json, spooled_json
 
-_WORKBOOKS = (".xlsx", ".xlsm")
 JSON_LINES = (".jsonl", ".ndjson")
 _OTHER_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".parquet")
 _Numbered = tuple[int, Sequence[object]]
@@ -46,7 +45,7 @@ def read_table(path: Path, known: Collection[str]) -> Table:
         lines = numbered_lines(path)
         objects = ((f"line {n}", parse_json(line, path, n)) for n, line in lines)
         return _from_objects(objects, path, known)
-    if suffix in _WORKBOOKS:
+    if suffix in workbooks.SUFFIXES:
         return _from_grid(workbooks.read_cells(path, known), path, known, can_shift=False)
     return _from_grid(delimited.read_cells(path, known), path, known, can_shift=True)
 

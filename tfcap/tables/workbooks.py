@@ -15,11 +15,12 @@ from tfcap.tables.headers import SEARCHED_ROWS, find_header
 from tfcap.tables.rows import Damaged
 from tfcap.tables.text import opened
 
+SUFFIXES = (".xlsx", ".xlsm")
 # Excel keeps 15 digits of a number.
 _FIRST_ROUNDED = 10**15
 _RETYPE = "Format the column as text, and enter the value again."
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
-# Below this many bytes, no packing can do harm.
+# Below this many unpacked bytes, the compression ratio is not checked.
 _SMALL = 10_000_000
 
 

@@ -41,30 +41,30 @@ class BrandFinder:
     def __init__(self, listed: Iterable[Brand] = (), seen: Iterable[str | None] = ()) -> None:
         """Takes the `listed` brands, and any other in `seen`, the values of a `brand` column."""
         self.brands: list[Brand] = []
-        self._places: dict[str, int] = {}
+        self._indices: dict[str, int] = {}
         self._namesakes: dict[str, set[int]] = {}
         for brand in listed:
             self.add(brand)
         for name in dict.fromkeys(seen):
-            if name and name != NO_BRAND and _key(name) not in self._places:
+            if name and name != NO_BRAND and _key(name) not in self._indices:
                 self.add(Brand(name))
 
     def add(self, brand: Brand) -> None:
         """Adds a brand or, if it is known, its new aliases."""
-        place = self._places.get(_key(brand.name), len(self.brands))
-        known = self.brands[place] if place < len(self.brands) else Brand(brand.name)
+        index = self._indices.get(_key(brand.name), len(self.brands))
+        known = self.brands[index] if index < len(self.brands) else Brand(brand.name)
         for spelling in (brand.name, *brand.aliases):
             if _bare(spelling) in ("", NO_BRAND):
                 raise TfcapError(f"'{spelling}' cannot be a brand's name. Remove it.")
-            owner = self._places.setdefault(_key(spelling), place)
-            if owner != place or _key(known.name) != _key(brand.name):
+            owner = self._indices.setdefault(_key(spelling), index)
+            if owner != index or _key(known.name) != _key(brand.name):
                 raise TfcapError(
                     f"'{spelling}' stands for both {self.brands[owner].name} and {brand.name}. "
                     "Keep it for one of them."
                 )
-            self._namesakes.setdefault(_bare(spelling), set()).add(place)
+            self._namesakes.setdefault(_bare(spelling), set()).add(index)
         aliases = tuple(dict.fromkeys((*known.aliases, *brand.aliases)))
-        self.brands[place : place + 1] = [Brand(known.name, aliases)]
+        self.brands[index : index + 1] = [Brand(known.name, aliases)]
         self._pattern: regex.Pattern | None = None
 
     @property
@@ -74,7 +74,7 @@ class BrandFinder:
     def place(self, name: str) -> int | None:
         """Returns the index in `brands` of a brand or alias, however it is written."""
         namesakes = self._namesakes.get(_bare(name), set())
-        return min(namesakes) if len(namesakes) == 1 else self._places.get(_key(name))
+        return min(namesakes) if len(namesakes) == 1 else self._indices.get(_key(name))
 
     def split(self, caption: str) -> Iterator[str | int]:
         """Yields the caption's text, with each brand's index in place of its name."""
@@ -82,13 +82,13 @@ class BrandFinder:
         if self.brands:
             # The longest first, so that "Coca-Cola Zero" is not taken for Coca-Cola.
             if self._pattern is None:
-                words = {one: self._telling_words(one) for one in self.spellings}
+                words = {one: self._distinguishing_words(one) for one in self.spellings}
                 self._ordered = sorted(words, key=lambda one: -len("".join(words[one])))
                 choices = "|".join(f"({_pattern(words[one])})" for one in self._ordered)
                 self._pattern = regex.compile(rf"(?<!\w)(?:{choices})\p{{M}}*+(?!\w)", regex.I)
             for found in self._pattern.finditer(text):
                 yield text[end : found.start()]
-                yield self._places[_key(self._ordered[(found.lastindex or 0) - 1])]
+                yield self._indices[_key(self._ordered[(found.lastindex or 0) - 1])]
                 end = found.end()
         yield text[end:]
 
@@ -96,7 +96,7 @@ class BrandFinder:
         """Returns the indices of the brands that the caption names."""
         return {part for part in self.split(caption) if isinstance(part, int)}
 
-    def _telling_words(self, spelling: str) -> list[str]:
+    def _distinguishing_words(self, spelling: str) -> list[str]:
         return _words(spelling, symbols=len(self._namesakes[_bare(spelling)]) > 1)
 
 

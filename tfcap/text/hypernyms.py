@@ -13,7 +13,7 @@ from tfcap.text import label_matching
 from tfcap.text.entity_types import plain_word
 from tfcap.text.names import COPULAS, FUNCTION_WORDS, PREPOSITIONS, YEAR, Name, Named
 
-Fate = Literal["kept", "hypernymised", "removed"]
+Outcome = Literal["kept", "hypernymised", "removed"]
 
 _PLURALS = {"person": "people"}
 # `With a person` tells something about the picture. `At a place` and `by a person` do not.
@@ -46,28 +46,28 @@ class Rewritten(NamedTuple):
     """The new caption, and what became of each name of the old one."""
 
     text: str
-    fates: tuple[Fate, ...]
+    outcomes: tuple[Outcome, ...]
 
 
 def hypernymise(caption: Named, labels: Sequence[Entity] = ()) -> Rewritten:
     """Keeps the names that are among `labels`, in the labels' spelling. By default, keeps none."""
     draft, end = _Draft(), 0
-    fates: list[Fate] = []
+    outcomes: list[Outcome] = []
     for group in _lists(caption):
         draft.add(caption.text[end : group[0].start])
         end = group[-1].end
         matches = [label_matching.match(caption.spelling(n), n.type, labels) for n in group]
         if any(matches) or any(name.hypernym for name in group):
-            fates += _write_list(draft, caption, group, matches)
+            outcomes += _write_list(draft, caption, group, matches)
         else:
-            fate, end = _write_without(draft, caption, group)
-            fates += [fate] * len(group)
+            outcome, end = _write_without(draft, caption, group)
+            outcomes += [outcome] * len(group)
     draft.add(caption.text[end:])
     text = draft.done + draft.tail
     if caption.names and not regex.search(r"\w", text):
         word = _indefinite(plain_word(caption.names[0].type))
-        return Rewritten(word.capitalize(), ("hypernymised", *fates[1:]))
-    return Rewritten(text.strip(), tuple(fates))
+        return Rewritten(word.capitalize(), ("hypernymised", *outcomes[1:]))
+    return Rewritten(text.strip(), tuple(outcomes))
 
 
 class _Draft:
@@ -133,7 +133,7 @@ def _lists(caption: Named) -> Iterator[list[Name]]:
 
 def _write_list(
     draft: _Draft, caption: Named, group: list[Name], matches: list[Entity | None]
-) -> Iterator[Fate]:
+) -> Iterator[Outcome]:
     """Writes names of which some leave words, so the preposition stays."""
     written = False
     for index, (name, label) in enumerate(zip(group, matches, strict=True)):
@@ -157,7 +157,7 @@ def _is_joined(caption: Named, group: list[Name]) -> bool:
     return bool(gap and gap["and"])
 
 
-def _write_without(draft: _Draft, caption: Named, group: list[Name]) -> tuple[Fate, int]:
+def _write_without(draft: _Draft, caption: Named, group: list[Name]) -> tuple[Outcome, int]:
     """Replaces or removes names that have no hypernym. Also returns where the caption goes on."""
     first, end, tail = group[0], group[-1].end, draft.tail
     # Restored captions are in lower case.

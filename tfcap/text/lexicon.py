@@ -21,8 +21,8 @@ SHOWS = _words("be show depict capture feature")
 # With an object and another verb after it, these describe the subject and are not what it does.
 DESCRIBING = _words("wear dress clothe clad sport name")
 AUXILIARIES = _words("be have get")
-# These lean on the next verb: `tries to catch`, `is getting ready to hit`.
-LEANING = _words("appear attempt begin get go prepare pretend seem start try be learn")
+# Catenative verbs, which lead to the main one: `tries to catch`, `is getting ready to hit`.
+CATENATIVES = _words("appear attempt begin get go prepare pretend seem start try be learn")
 # After these, `by` names a place and not an agent.
 PLACING = _words("gather line locate park perch place seat set sit situate stack stand stop dock")
 

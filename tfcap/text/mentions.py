@@ -52,7 +52,7 @@ def split(caption: str, names: Sequence[str]) -> Iterator[str | int]:
 
 
 def _fold(text: str) -> str:
-    # İ is the one letter whose lower case is longer, which would shift every place after it.
+    # İ is the one letter whose lower case is longer, which would shift every position after it.
     return _SPACE.sub(" ", text.replace("İ", "i").replace("’", "'").lower())
 
 
@@ -63,5 +63,5 @@ def _occurrences(text: str, part: str) -> Iterator[int]:
         start = text.find(part, start + 1)
 
 
-def _mid_word(text: str, place: int) -> bool:
-    return 0 < place < len(text) and all(map(_LETTER.match, text[place - 1 : place + 1]))
+def _mid_word(text: str, position: int) -> bool:
+    return 0 < position < len(text) and all(map(_LETTER.match, text[position - 1 : position + 1]))

@@ -34,7 +34,7 @@ class _Unit(NamedTuple):
 
 
 class _Edit(NamedTuple):
-    """`lead`, the name and `gap` take the place of `caption[start:end]`."""
+    """`lead`, the name and `gap` replace `caption[start:end]`."""
 
     start: int
     end: int
@@ -59,7 +59,7 @@ def restore(caption: str, alt_text: Named) -> Named | None:
     if len(words) * len(units) > _MOST_PAIRS:
         return None
     spans = _align([word.text for word in words], units)
-    used = {place for span in spans for place in span}
+    used = {position for span in spans for position in span}
     counted = {
         n for n, word in enumerate(words) if word.text.isalnum() and word.text not in ARTICLES
     }
@@ -161,30 +161,31 @@ def _steps(unit: _Unit, words: Sequence[str], start: int) -> Iterator[tuple[int,
 def _edits(
     caption: str, words: list[_Unit], alt_text: str, units: list[_Unit], spans: list[range]
 ) -> Iterator[_Edit]:
-    place, anchor = 0, -1  # The last unit that is in the result, and where it ends in the caption.
+    # The last unit that is in the result, and where it ends in the caption.
+    anchor, position = -1, 0
     for index, (unit, span) in enumerate(zip(units, spans, strict=True)):
         if span:
-            start, before, place = words[span[0]].start, place, words[span[-1]].end
+            start, before, position = words[span[0]].start, position, words[span[-1]].end
             if unit.name:
                 verbatim = tuple(word.text for word in words[span.start : span.stop]) == unit.tokens
-                name = unit.name._replace(hypernym=None if verbatim else caption[start:place])
+                name = unit.name._replace(hypernym=None if verbatim else caption[start:position])
                 bare = not span.start or words[span.start - 1].text not in ARTICLES
                 the = bare and anchor < index - 1 and units[index - 1].text == "the"
                 link, between = "the " if the else "", caption[before:start].strip()
                 if anchor >= 0 and units[anchor].name and between in ("", *ARTICLES):
                     # Two names must not run into one.
                     start, link = before, alt_text[units[anchor].end : unit.start].lower()
-                yield _Edit(start, place, link, name)
+                yield _Edit(start, position, link, name)
         elif unit.name and unit.name.role == "modifier":
             if not any(spans[index + 1 : index + 2]):
                 continue
-            place = words[spans[index + 1][0]].start
+            position = words[spans[index + 1][0]].start
             gap = "" if units[index + 1].name else " "
-            yield _Edit(place, place, "", unit.name._replace(hypernym=""), gap)
+            yield _Edit(position, position, "", unit.name._replace(hypernym=""), gap)
         elif unit.name and (lead := _lead(units, anchor, index)) is not None:
             name = unit.name._replace(hypernym="")
             text = alt_text[units[lead].start : unit.start].lower()
-            yield _Edit(place, place, text if text.startswith(",") else f" {text}", name)
+            yield _Edit(position, position, text if text.startswith(",") else f" {text}", name)
         else:
             continue
         anchor = index

@@ -25,7 +25,7 @@ _CLOSE_UP = regex.compile(r"\bclose\s+up\b")
 # What the tagger sees in place of a name.
 _MASK = "Acme"
 _LONGEST_CAPTION = 200  # In words. The main clause comes early, and a chain of `of` recurses.
-_REMEMBERED = 500_000
+_CACHE_SIZE = 500_000
 
 
 def extract(captions: Sequence[str], names: Collection[str] = ()) -> list[Triple]:
@@ -65,7 +65,7 @@ class _Extractor:
         self._known: dict[str, Triple] = {}
 
     def extract(self, captions: Sequence[str]) -> list[Triple]:
-        if len(self._known) > _REMEMBERED:
+        if len(self._known) > _CACHE_SIZE:
             self._known.clear()
         new = [caption for caption in dict.fromkeys(captions) if caption not in self._known]
         sentences = [self._words(caption) for caption in new]
@@ -133,8 +133,8 @@ def _main_verb(text: str) -> str:
     tokens = _tokens(text)
     words = [word for word in tokens if word not in lexicon.PREPOSITION_WORDS] or tokens
     verbs = [lemma(word, "verb") for word in words if tagger.can_be(word, "verb")] or words
-    leaning = lexicon.AUXILIARIES | lexicon.LEANING
-    return next((verb for verb in verbs if verb not in leaning), verbs[-1] if verbs else "")
+    helpers = lexicon.AUXILIARIES | lexicon.CATENATIVES
+    return next((verb for verb in verbs if verb not in helpers), verbs[-1] if verbs else "")
 
 
 def _tokens(text: str) -> list[str]:
