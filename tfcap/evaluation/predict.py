@@ -10,6 +10,7 @@ from tfcap.captioning import outputs
 from tfcap.captioning.model import Captioning
 from tfcap.models.base import Tensors
 from tfcap.records import codec, dataset
+from tfcap.records.batches import parse
 from tfcap.records.manifest import Records
 from tfcap.schema.backbones import BATCH_SIZE
 from tfcap.schema.example import Example, Split
@@ -33,7 +34,7 @@ def in_order(
     """Returns batches of the split's first `limit` images, or all."""
     size = _FEATURE_BATCH if records.manifest.features else BATCH_SIZE
     stored = dataset.serialized(records, split).take(limit).batch(size)
-    return stored.map(lambda batch: batches.parse(batch, records.manifest, captioning)).prefetch(1)
+    return stored.map(lambda batch: parse(batch, records.manifest, captioning)).prefetch(1)
 
 
 def predict(
