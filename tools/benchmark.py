@@ -8,4 +8,4 @@ import sys
 
 if __name__ == "__main__":
     # A script cannot import the package that it lies in, and a module run with -m can.
-    os.execv(sys.executable, [sys.executable, "-m", "tools.benchmarks", *sys.argv[1:]])
+    os.execv(sys.executable, [sys.executable, "-m", "tools.benchmarks.benchmark", *sys.argv[1:]])
