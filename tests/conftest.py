@@ -9,6 +9,7 @@ from tests import support
 from tfcap import drawings
 from tfcap.compute import runtime
 
+runtime.own_process()
 runtime.start_tensorflow()
 
 from tfcap.preparation.prepare import Options, prepare  # noqa: E402

@@ -13,7 +13,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import tfcap
 from tests import support
 from tfcap.captioning import labels
-from tfcap.captioning.model import Captioning
 from tfcap.config import MAX_LABELS
 from tfcap.errors import TfcapError
 from tfcap.evaluation import evaluate, measure
@@ -21,7 +20,9 @@ from tfcap.export.saved_model import export
 from tfcap.preparation.prepare import Options, prepare
 from tfcap.readers.annotations import Annotations, read_annotations
 from tfcap.readers.configs import read_config
+from tfcap.records.batches import padded
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.schema.example import Entity
 from tfcap.schema.results import Name
 from tfcap.training import setup
@@ -154,9 +155,9 @@ def test_a_neighbours_labels_change_nothing(captioner, photos, tmp_path):
 
 def test_the_saved_model_takes_labels_and_boosts(run, captioner, photos, tmp_path):
     export(
-        Captioning.load(RunDirectory(run), precision="float32"),
+        load(RunDirectory(run)),
         tmp_path,
-        check=bool(captioner._captioning.config.model.copy),
+        check=bool(captioner._model.config.model.copy),
     )
     rows = {photo: {"objects": ["plain"], "entities": ["PERSON:Tesla"]} for photo in photos[:2]}
     options = {"labels": label_table(tmp_path / "a.jsonl", rows), "object_boost": 1.5}
@@ -211,12 +212,12 @@ def test_a_model_without_labels_says_what_it_cannot_do(trained, photos, tmp_path
 
 
 def test_label_tokens_by_hand(typed):
-    model = Captioning.load(RunDirectory(typed), with_backbone=False)
+    model = load(RunDirectory(typed), with_backbone=False)
     batch = {
-        "object_labels": labels.padded([["", "ring", "red square"], []]),
-        "entity_labels": labels.padded([["SHIP:Fram", "actor:Ada", "PERSON:ada"], []]),
+        "object_labels": padded([["", "ring", "red square"], []]),
+        "entity_labels": padded([["SHIP:Fram", "actor:Ada", "PERSON:ada"], []]),
     }
-    found = model.labels.sources(tf.nest.map_structure(tf.constant, batch))
+    found = labels.sources(model, tf.nest.map_structure(tf.constant, batch))
     ring, red, square, _ = model.vocabulary.encode("ring red square")
     anything, person = model.vocabulary.slots
     nothing = [[1, 0, 0], *[[0, 0, 0]] * 3]

@@ -14,22 +14,23 @@ from PIL import Image
 import tfcap
 from tests import support
 from tests.siglip_support import add_text_tower
-from tfcap.captioning import generation, labels
-from tfcap.captioning.model import Captioning
+from tfcap.captioning import generation
 from tfcap.errors import TfcapError
 from tfcap.export.saved_model import export
-from tfcap.inference.spotting import spotter
 from tfcap.layers.memory import TextMemory
 from tfcap.preparation.prepare import Options, prepare
 from tfcap.readers.annotations import Annotations, read_annotations
 from tfcap.readers.configs import read_config
+from tfcap.records.batches import padded
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.schema.example import Example
 from tfcap.schema.results import Name
 from tfcap.text.brands import Brand
 from tfcap.text.proper_nouns import name_words
 from tfcap.training import setup
 from tfcap.training.trainer import train
+from tfcap.vision.spotting import spotter_for
 
 HOPPER = Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")
 STARTER = RunDirectory.starter()
@@ -83,7 +84,7 @@ def test_a_model_learns_from_text_alone_and_then_from_photos(tiny_siglip, table,
     with pytest.raises(TfcapError, match="--config=text_only"):
         train(read_config("multi_encoder"), [records], tmp_path / "wrong")
     train(read_config("text_only", TINY), [records], tmp_path / "first")
-    first = Captioning.load(RunDirectory(tmp_path / "first"), with_backbone=False)
+    first = load(RunDirectory(tmp_path / "first"), with_backbone=False)
     assert int(first.memory.filled) == 6
     assert set(first.vocabulary.word_ids) == {
         "a",
@@ -117,24 +118,24 @@ def test_a_users_run_called_starter_is_never_passed_over(trained, tmp_path, monk
 
 def test_the_starter_is_small_has_its_slots_and_knows_no_names():
     assert sum(path.stat().st_size for path in STARTER.path.iterdir()) <= 40e6
-    vocabulary = Captioning.load(STARTER, with_backbone=False).vocabulary
+    vocabulary = load(STARTER, with_backbone=False).vocabulary
     assert set(TYPES[:5]) <= set(vocabulary.types) and not vocabulary.bpe
     assert all(re.fullmatch(r"[a-z0-9'&/,;:-]+", word) for word in vocabulary.words)
     assert not {"wii", "london", "nintendo", "iphone", "santa", "ben"} & set(vocabulary.words)
 
 
 def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
-    model, chance = Captioning.load(STARTER, with_backbone=False), random.Random(0)
+    model, chance = load(STARTER, with_backbone=False), random.Random(0)
     names = [chance.sample(NAMES, chance.randint(1, 5)) for _ in range(48)]
-    entities = labels.padded([[f"{chance.choice(TYPES)}:{n}" for n in row] for row in names])
+    entities = padded([[f"{chance.choice(TYPES)}:{n}" for n in row] for row in names])
     batch = {
         "pooled": tf.random.stateless_normal((len(names), 768), (0, 0)),
-        "object_labels": labels.padded([["Nintendo Wii"]] * len(names)),
+        "object_labels": padded([["Nintendo Wii"]] * len(names)),
         "entity_labels": entities,
         "required": entities != b"",
         "sources": np.where(entities != b"", b"entity", b"").astype(object),
     }
-    outputs = generation.generator(model, model.search(), keep=3)(batch)
+    outputs = generation.generator(model, model.config.search, keep=3)(batch)
     np.testing.assert_array_equal(outputs["names"], entities)
     known = {*model.vocabulary.word_ids, "#"}
     for row, beams in zip(names, outputs["captions"].numpy(), strict=True):
@@ -203,8 +204,8 @@ def test_metadata_gives_names_with_their_source(captioner, tmp_path):
 @pytest.mark.pretrained
 def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_path):
     logo = HOPPER.with_name("logo2.png")
-    model, brands = Captioning.load(STARTER, precision="float32"), (Brand("Matplotlib"),)
-    folder = export(model, tmp_path, spotter=spotter(model, brands, None), check=False)
+    model, brands = load(STARTER), (Brand("Matplotlib"),)
+    folder = export(model, tmp_path, spotter=spotter_for(model.backbone, brands, None), check=False)
     expected = captioner.caption([HOPPER, logo], entities="EVENT:Día 1", brands=brands)
     assert [result.brand for result in expected] == [None, "Matplotlib"]
     assert expected[1].names[1] == Name("Matplotlib", "BRAND", "brands")

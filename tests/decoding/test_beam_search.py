@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import math
 import re
@@ -9,11 +10,17 @@ import tensorflow as tf
 from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import beam_search, best_of
 from tfcap.decoding.constraints import Names
+from tfcap.decoding.sentences import detokenize
+from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.text.vocabulary import END, PAD, START, UNKNOWN
 
 A, B, C = WORDS = (4, 5, 6)
 SIZE = 7
 HISTORIES = 101
+
+
+def tokenizer(size=SIZE, special=(PAD, START, END, UNKNOWN), common=range(4, 12)):
+    return Tokenizer([b""] * size, [b""] * size, None, *special[:3], special, common)
 
 
 def beams_of(tables, config, keep=1, names=None):
@@ -27,7 +34,7 @@ def beams_of(tables, config, keep=1, names=None):
         return logits, state | {"history": history}
 
     state = {"history": tf.zeros(len(tables), tf.int32)}
-    return beam_search(step, tf.range(len(tables)), state, config, keep, names)
+    return beam_search(step, tf.range(len(tables)), state, tokenizer(), config, keep, names)
 
 
 def search(tables, config, keep=1, names=None):
@@ -228,7 +235,7 @@ def test_the_score_is_the_log_probability_whatever_the_repeat_penalty():
         return tf.tile(logits[None], (tf.size(ids), 1)), state
 
     config = SearchConfig(3, 5, length_penalty=1.0, repeat_penalty=0.5)
-    beams = beam_search(step, (), tf.zeros(1), config, keep=3)
+    beams = beam_search(step, (), tf.zeros(1), tokenizer(16), config, keep=3)
     for ids, score in zip(beams.ids[0].numpy(), beams.scores[0].numpy(), strict=True):
         assert (ids == 12).sum() > 1
         assert score == pytest.approx(logits[ids[ids != PAD]].mean(), abs=1e-5)
@@ -256,8 +263,35 @@ def test_settled_images_leave_the_batch_and_keep_their_captions():
         images = tf.repeat(context, len(ids) // len(context))
         return tf.gather_nd(logits, tf.stack([images, history], 1)), history
 
-    together = beam_search(step, tf.range(21), tf.zeros(21, tf.int32), config)
+    together = beam_search(step, tf.range(21), tf.zeros(21, tf.int32), tokenizer(), config)
     assert sizes[0] == 21 and len(set(sizes)) > 2 and sizes == sorted(sizes, reverse=True)
     for image in range(0, 21, 2):
         alone = beams_of(tables[image : image + 1], config)
         np.testing.assert_array_equal(together.ids[image], alone.ids[0])
+
+
+def test_any_id_may_have_any_role():
+    """Renumbering the tokens, as a pretrained tokenizer has them, changes no sentence."""
+    tables, config = random_tables(11, 12), SearchConfig(3, 6, 0.7, repeat_penalty=1.0)
+    pieces = np.array([b"", b"", b"", b"", b" an", b" bee", b" sea"], object)
+    names = names_of([[[B, C]], [[]], [[C]]] * 4)
+
+    def sentences(new):
+        old = np.argsort(new)
+        logits = tf.constant(tables[..., old], tf.float32)
+
+        def step(ids, position, context, state):
+            history = (state * SIZE + tf.gather(old.astype("i4"), ids)) % HISTORIES
+            images = tf.repeat(context, tf.size(ids) // tf.size(context))
+            return tf.gather_nd(logits, tf.stack([images, history], 1)), history
+
+        own = tokenizer(special=new[:4].tolist(), common=[new[A]])
+        own = dataclasses.replace(own, pieces=list(pieces[old]), first_pieces=list(pieces[old]))
+        given = names._replace(tokens=tf.gather(new.astype("i4"), names.tokens))
+        beams = beam_search(step, tf.range(12), tf.zeros(12, tf.int32), own, config, 2, given)
+        texts = detokenize(beams.ids, own, beams.names, tf.fill((12, 1), "Ada"))
+        return texts.numpy().tolist(), beams.scores.numpy()
+
+    (texts, scores), renumbered = sentences(np.arange(SIZE)), sentences(np.arange(SIZE)[::-1])
+    assert texts == renumbered[0] and len({row[0] for row in texts}) > 6
+    np.testing.assert_allclose(scores, renumbered[1], atol=1e-5)

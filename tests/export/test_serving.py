@@ -13,10 +13,10 @@ from tensorflow_serving.apis import prediction_log_pb2
 
 import tfcap
 from tests import support
-from tfcap.captioning.model import Captioning
 from tfcap.errors import TfcapError
 from tfcap.export import replay, saved_model
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def version(trained, tmp_path_factory):
     for name in ("9", ".partial"):
         (folder / name).mkdir()
         (folder / name / "saved_model.pb").write_text("earlier")
-    return saved_model.export(Captioning.load(RunDirectory(trained), precision="float32"), folder)
+    return saved_model.export(load(RunDirectory(trained)), folder)
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from absl import flags
 
 from tests import support
 from tests.fault_support import running_out_of_room
@@ -16,13 +15,12 @@ from tfcap.storage import journal
 from tfcap.tables.reading import read_table
 
 COLUMNS = ("image", "text", "score", "error")
+SETTINGS = {}
 
 
 @pytest.fixture
 def images(tmp_path, monkeypatch):
-    monkeypatch.setattr(flags, "FLAGS", flags.FlagValues())
-    flags.DEFINE_integer("beam_size", 1, "", flag_values=flags.FLAGS)
-    flags.DEFINE_bool("overwrite", False, "", flag_values=flags.FLAGS)
+    monkeypatch.setitem(SETTINGS, "beam_size", 1)
     (tmp_path / "in").mkdir()
     paths = [tmp_path / f"in/{index}.jpg" for index in range(10)]
     for index, path in enumerate(paths):
@@ -45,9 +43,9 @@ def run(images, output, stop=None, inputs=(), during=lambda: None, overwrite=Fal
             row = {"text": f"{text}{batch}\udce9", "score": (0.1, math.nan)[index % 2]}
             yield {"image": path.name} | (row if text else {"error": "empty"})
 
-    job = PhotoJob(images, output, COLUMNS, inputs, overwrite)
+    job = PhotoJob(images, output, COLUMNS, inputs, SETTINGS, overwrite)
     job.run(Worker(lambda: rows, 4), "Working")
-    assert job.conclude("Did", "do") == 1 and job.failed == [f"{images[1]} (empty)"]
+    assert job.failed == [f"{images[1]} (empty)"]
     return computed
 
 
@@ -106,7 +104,7 @@ def test_a_changed_command_reuses_nothing(images, tmp_path, change):
     (labels := tmp_path / "labels").mkdir()
     stopped(images, tmp_path / "r.csv", inputs=[labels, *metadata_files(images)])
     if change == "flag":
-        flags.FLAGS["beam_size"].value = 2
+        SETTINGS["beam_size"] = 2
     elif change == "photos":
         images = images[:-1]
     else:
@@ -151,7 +149,6 @@ def test_an_edit_during_the_job_is_kept_and_so_is_the_work(images, tmp_path):
     with pytest.raises(TfcapError, match=r"the new one is .*r-2\.csv"):
         run(images, output, during=lambda: output.write_text("mine"))
     assert (output.read_text(), (tmp_path / "r-2.csv").read_bytes()) == ("mine", whole)
-    flags.FLAGS["overwrite"].value = True
     assert run(images, output, overwrite=True) == [] and output.read_bytes() == whole
 
 

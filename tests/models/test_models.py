@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from tfcap.captioning.model import ARCHITECTURES
+from tfcap.compute.arithmetic import EXACT, Arithmetic, floats, has_onednn
 from tfcap.config import ModelConfig
-from tfcap.layers import final
+from tfcap.layers import base
 from tfcap.layers.lstm import PackedLSTM
 from tfcap.layers.packing import Evenly, Packing, take_rows
 from tfcap.layers.parts import Dropout
+from tfcap.models import architectures
 from tfcap.models.base import Sizes
 from tfcap.text.vocabulary import END, PAD, START
 
@@ -42,18 +43,23 @@ CONFIGS = [
 ]
 
 
-def build(settings):
+def build(settings, arithmetic=EXACT):
     keras.utils.set_random_seed(0)
     config = ModelConfig(**settings, width=8, standardize=True, init_scale=0.8)
-    model = ARCHITECTURES[config.architecture](config, Sizes(9, 6, 2))
+    model = architectures.build(config, Sizes(9, 6, 2), arithmetic)
     for name, layer in model.standardizers.items():
         layer.adapt(3 * FEATURES[name].numpy() + 1)
     return model
 
 
 @pytest.fixture(scope="module", params=CONFIGS, ids=lambda one: "-".join(map(str, one.values())))
-def model(request):
-    return build(request.param)
+def settings(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def model(settings):
+    return build(settings)
 
 
 def features(model, images=(0, 1), given=FEATURES | LABELS | {"coverage": COVERAGE}):
@@ -76,7 +82,9 @@ def start(model, images=(0, 1)):
 
 
 def test_the_contract_covers_every_architecture():
-    assert {one.get("architecture", "show_and_tell") for one in CONFIGS} == set(ARCHITECTURES)
+    assert {one.get("architecture", "show_and_tell") for one in CONFIGS} == set(
+        architectures.ARCHITECTURES
+    )
 
 
 def test_stepwise_logits_equal_teacher_forced_ones(model):
@@ -173,11 +181,11 @@ def test_labels_have_a_rank_but_no_position():
 
 def test_the_regressors_and_the_transformer_send_each_other_no_gradient():
     model = build(FULL)
-    for weight in model.bystanders:  # From 0, a kernel would pass no gradient anyway.
+    for weight in model.detached_weights:  # From 0, a kernel would pass no gradient anyway.
         weight.assign(tf.ones_like(weight) / 9)
     with tf.GradientTape(persistent=True) as tape:
         outputs = graph(model)
-    regressors = {weight.path for weight in model.bystanders}
+    regressors = {weight.path for weight in model.detached_weights}
     for output, reached in [("coverage", regressors), ("logits", None)]:
         gradients = tape.gradient(outputs[output], model.trainable_weights)
         found = {
@@ -255,18 +263,18 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropout(ones).numpy() == 1).all()
 
 
-def test_it_is_traced_for_any_batch_and_in_bfloat16(model):
+def test_it_is_traced_for_any_batch_and_in_bfloat16(model, settings):
+    mixed = build(settings, Arithmetic("mixed_bfloat16"))
     inputs = features(model) | features(model, OWNERS, {"coverage": COVERAGE})
     inputs |= {"tokens": tf.constant(TOKENS), "owners": tf.constant(OWNERS)}
     specs = {name: tf.TensorSpec(one.shape, one.dtype) for name, one in model.input.items()}
 
     @tf.function(input_signature=[specs], autograph=False)
     def both(inputs):
-        context, state = start(model, OWNERS)
-        return model(inputs)["logits"], model.step(tf.fill([3], START), 0, context, state)[0]
+        context, state = start(mixed, OWNERS)
+        return mixed(inputs)["logits"], mixed.step(tf.fill([3], START), 0, context, state)[0]
 
-    with model.computing_in("mixed_bfloat16"):
-        whole, first = both(inputs)
+    whole, first = both(inputs)
     np.testing.assert_allclose(whole, forced(model), atol=0.25)
     np.testing.assert_allclose(first, forced(model)[[0, 4, 6]], atol=0.25)
 
@@ -275,31 +283,36 @@ def test_it_is_traced_for_any_batch_and_in_bfloat16(model):
     ("policy", "int8", "gap"),
     [("float32", False, 1e-4), ("mixed_bfloat16", False, 0.25), ("float32", True, 0.25)],
 )
-def test_the_graph_for_final_weights_gives_the_teacher_forced_logits(
-    model, policy, int8, gap, monkeypatch
+def test_the_graph_for_frozen_weights_gives_the_teacher_forced_logits(
+    model, settings, policy, int8, gap, monkeypatch
 ):
-    monkeypatch.setattr(final, "_FEWEST_FOR_INT8", 0)
+    if int8 and not has_onednn():
+        pytest.skip("The processor has no VNNI.")
+    monkeypatch.setattr(base, "_FEWEST_FOR_INT8", 0)
+    onednn = has_onednn() and policy.endswith(("float32", floats("auto")))
+    frozen = build(settings, Arithmetic(policy, frozen=True, onednn=onednn, int8=int8))
 
     @tf.function(autograph=False)
     def stepwise(tokens):
-        (context, state), steps = start(model, OWNERS), []
+        (context, state), steps = start(frozen, OWNERS), []
         for position, ids in enumerate([tf.fill([3], START), *tf.unstack(tokens, axis=1)[:-1]]):
-            logits, state = model.step(ids, tf.constant(position), context, state)
+            logits, state = frozen.step(ids, tf.constant(position), context, state)
             steps.append(logits)
         return tf.stack(steps, 1)
 
-    with model.computing_in(policy), final.weights(int8):
-        found = stepwise(tf.constant(TOKENS))
+    traced = stepwise.get_concrete_function(tf.constant(TOKENS))
+    assert ("_QuantizedMatMul" in {op.type for op in traced.graph.get_operations()}) == int8
+    found = traced(tf.constant(TOKENS))
     np.testing.assert_allclose(found[TOKENS != PAD], forced(model), atol=gap)
 
 
 def test_training_multiplies_few_numbers_of_rows(model, monkeypatch):
     """oneDNN keeps a kernel for each, so a long run's memory would grow with every new one."""
-    dense, counts = final.dense, []
+    dense, counts = base.Layer.dense, []
 
-    def counted(rows, *arguments, **options):
+    def counted(layer, rows, *arguments, **options):
         counts.append(rows.shape[0])
-        return dense(rows, *arguments, **options)
+        return dense(layer, rows, *arguments, **options)
 
     def products(tokens):
         counts.clear()
@@ -308,7 +321,7 @@ def test_training_multiplies_few_numbers_of_rows(model, monkeypatch):
         model(inputs, training=True)
         return list(counts)
 
-    monkeypatch.setattr(final, "dense", counted)
+    monkeypatch.setattr(base.Layer, "dense", counted)
     shorter = TOKENS.copy()
     shorter[0, (TOKENS[0] != PAD).sum() - 1] = PAD
     assert set(products(shorter)) == set(products(TOKENS)) != set()

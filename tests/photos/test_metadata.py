@@ -92,14 +92,20 @@ def extended(whole, guid=b"A" * 32):
     return [(0xE1, head + i.to_bytes(4) + whole[i : i + 300]) for i in range(0, len(whole), 300)]
 
 
+def metadata_of(source):
+    if isinstance(source, bytes):
+        return read_metadata(source)
+    return read_metadata(source.read_bytes(), source)
+
+
 def names(source):
-    entities, doubts = read_metadata(source)
+    entities, doubts = metadata_of(source)
     assert not doubts
     return list(map(str, entities))
 
 
 def doubted(source, cause):
-    entities, doubts = read_metadata(source)
+    entities, doubts = metadata_of(source)
     assert cause in " ".join(doubts)
     return list(map(str, entities))
 
@@ -428,7 +434,7 @@ def test_a_sidecar_names_only_its_own_photo(tmp_path, files, sidecar, extension,
         if name in owners.split():
             assert names(tmp_path / name) == ["PERSON:Ann"]
         elif name.endswith((".jpg", ".png")):
-            entities, doubts = read_metadata(tmp_path / name)
+            entities, doubts = metadata_of(tmp_path / name)
             assert not entities and (owners or sidecar in doubts[0])
 
 

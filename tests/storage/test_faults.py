@@ -13,12 +13,12 @@ import pytest
 import tfcap
 from tests import support
 from tests.fault_support import contents, running_out_of_room
-from tfcap.captioning.model import Captioning, read_weights
 from tfcap.errors import TfcapError
 from tfcap.export.saved_model import export
 from tfcap.layers.parts import Dropout
-from tfcap.runs import archives
+from tfcap.runs import archives, weights
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.storage import files
 from tfcap.text import subwords
 from tfcap.text.vocabulary import Vocabulary
@@ -49,13 +49,10 @@ def test_a_stored_multi_encoder_still_writes_its_caption():
     assert result.score == pytest.approx(expected["score"], abs=2e-3)
 
 
-@pytest.mark.parametrize("older", [False, True])
 @pytest.mark.parametrize("part", ["brands", "classwords", "types", "slots", "bpe"])
-def test_all_of_the_vocabulary_must_belong_to_the_weights(run, part, older):
+def test_all_of_the_vocabulary_must_belong_to_the_weights(run, part):
     own = files.read_json(run.vocabulary, Vocabulary)
-    if older:  # Their note has only the tokens' fingerprint.
-        archives.save(run.weights, {}, {"vocabulary": own.fingerprint()})
-    read_weights(run, own)
+    weights.read(run, own)
     edited = json.loads(run.vocabulary.read_bytes())
     edited[part] = {
         "brands": [{"name": "Other"}],
@@ -65,14 +62,14 @@ def test_all_of_the_vocabulary_must_belong_to_the_weights(run, part, older):
         "bpe": base64.b64encode(subwords.learn(["other words"], 300)).decode(),
     }[part]
     with pytest.raises(TfcapError, match="is not the vocabulary"):
-        read_weights(run, msgspec.convert(edited, Vocabulary))
+        weights.read(run, msgspec.convert(edited, Vocabulary))
 
 
 def test_weights_that_the_config_has_no_place_for_are_refused(run):
     archive = archives.Archive.read(run.weights, dict)
     archives.save(run.weights, archive.arrays | {"model/layer_1/kernel": np.zeros(2)}, archive.note)
     with pytest.raises(TfcapError, match=r"does not fit the model .* model/layer_1/kernel"):
-        Captioning.load(run)
+        load(run)
 
 
 def test_loading_unpickles_nothing(run, tmp_path):
@@ -84,7 +81,7 @@ def test_loading_unpickles_nothing(run, tmp_path):
     with zipfile.ZipFile(run.weights, "a") as archive:
         archive.writestr("extra.npy", pickled.getvalue())
     with pytest.raises(TfcapError, match="damaged"):
-        Captioning.load(run)
+        load(run)
     assert not (tmp_path / "ran").exists()
 
 
@@ -102,8 +99,8 @@ def test_no_flipped_bit_in_an_archive_changes_what_is_read(tmp_path):
 
 
 def test_a_checkpoint_holds_the_seed_of_every_dropout_layer(run):
-    model = Captioning.load(run, with_backbone=False)
-    layers = [one for one in model.model._flatten_layers() if isinstance(one, Dropout)]
+    model = load(run, with_backbone=False)
+    layers = [one for one in model.network._flatten_layers() if isinstance(one, Dropout)]
     saved = set(map(id, Learner(model, {}).variables().values()))
     assert len(layers) > 3 and all(id(layer.seeds.state) in saved for layer in layers)
 
@@ -138,7 +135,7 @@ def test_a_full_disk_keeps_the_earlier_export(tmp_path):
     with files.owning(tmp_path, "export", "versions"):
         (tmp_path / "1").write_text("earlier")
     before = contents(tmp_path)
-    model = Captioning.load(RunDirectory(support.FIXTURES / "format_1/run"))
+    model = load(RunDirectory(support.FIXTURES / "format_1/run"))
     with running_out_of_room(100_000):
         export(model, tmp_path)
     assert contents(tmp_path) == before

@@ -5,8 +5,9 @@ import msgspec
 import pytest
 import tensorflow as tf
 
+from tfcap.captioning.tokenizer import tokenizer_of
 from tfcap.decoding.sentences import detokenize
-from tfcap.layers.lookup import LabelTokenizer, split_words
+from tfcap.layers.strings import split_words
 from tfcap.schema.example import Entity
 from tfcap.text import mentions
 from tfcap.text.brands import Brand
@@ -15,7 +16,11 @@ from tfcap.text.words import split
 
 
 def rewrite(vocabulary, caption):
-    return detokenize(tf.constant([*vocabulary.encode(caption), 0]), vocabulary).numpy().decode()
+    return (
+        detokenize(tf.constant([*vocabulary.encode(caption), 0]), tokenizer_of(vocabulary))
+        .numpy()
+        .decode()
+    )
 
 
 @pytest.mark.parametrize(
@@ -45,9 +50,9 @@ def test_the_graph_splits_a_label_as_a_caption_is_split():
 def test_a_label_has_the_ids_that_its_caption_has():
     vocabulary = Vocabulary().grown(["At McDonald's in a 4×4."], [], 1, 99)
     for label in ("McDonald’s", "(4×4)"):
-        ids = LabelTokenizer(vocabulary)(tf.constant([[label]]))[0, 0].numpy()
+        ids = tokenizer_of(vocabulary).encode(tf.constant([[label]]))[0, 0].numpy()
         assert [*ids[ids > 0], END] == vocabulary.encode(label) and UNKNOWN not in ids
-    assert LabelTokenizer(vocabulary)(tf.constant([["?!"]]))[0, 0, 0] == UNKNOWN
+    assert tokenizer_of(vocabulary).encode(tf.constant([["?!"]]))[0, 0, 0] == UNKNOWN
 
 
 def test_a_stored_vocabulary_keeps_its_splitting_until_a_new_run_grows_it():
@@ -102,13 +107,13 @@ def subwords():
 @pytest.mark.parametrize("name", [*NAMES, "adidas"])
 def test_subwords_spell_any_name_alike_in_a_caption_and_in_the_graph(subwords, name):
     assert rewrite(subwords, f"A dog 's {name} , in Paris .") == f"A dog's {name}, in Paris."
-    label, empty = LabelTokenizer(subwords)(tf.constant([[name, ""]]))[0].numpy()
+    label, empty = tokenizer_of(subwords).encode(tf.constant([[name, ""]]))[0].numpy()
     assert [*label[label > 0], END] == subwords.encode(name) and not empty.any()
 
 
 def test_words_are_looked_up_in_any_case():
     vocabulary = Vocabulary().grown(["élan dog"], [], 1, 99)
-    ids = LabelTokenizer(vocabulary)(tf.constant([["ÉLAN cat Dog"]]))[0, 0]
+    ids = tokenizer_of(vocabulary).encode(tf.constant([["ÉLAN cat Dog"]]))[0, 0]
     assert ids.numpy().tolist() == [5, UNKNOWN, 4, 0]
 
 
@@ -118,7 +123,7 @@ def test_a_name_becomes_its_types_slot_and_text_like_a_slot_does_not(subwords):
     ids = vocabulary.encode("Ada, Adam and <PERSON> on Fram by Acme Inc.", entities=entities)
     written = [vocabulary.tokens[id] for id in ids if id in vocabulary.slots]
     assert written == ["<PERSON>", "<NAME>", "<BRAND>"]
-    spare = detokenize(tf.constant(ids), vocabulary).numpy().decode()
+    spare = detokenize(tf.constant(ids), tokenizer_of(vocabulary)).numpy().decode()
     assert spare == "Person, Adam and <PERSON> on name by product."
 
 
@@ -153,7 +158,9 @@ def test_the_article_suits_the_name(phrase, written):
     vocabulary = Vocabulary().grown(["see a an car"], [], 1, 99).typed([], with_slots=True)
     name = phrase.split(" ", 1)[1]
     ids = [[vocabulary.encode(f"{written} it car", entities=[Entity("NAME", "it")])]]
-    text = detokenize(tf.constant(ids), vocabulary, tf.constant([[[0, 1, 0, 0]]]), [[name]])
+    text = detokenize(
+        tf.constant(ids), tokenizer_of(vocabulary), tf.constant([[[0, 1, 0, 0]]]), [[name]]
+    )
     assert text.numpy()[0, 0].decode() == f"A{phrase[1:]} car"
 
 
@@ -182,7 +189,9 @@ def test_the_preposition_suits_the_place(phrase):
     vocabulary = Vocabulary().grown(["see a an in"], [], 1, 99).typed(["CITY"], with_slots=True)
     name = re.sub("^(in|at)( the)? ", "", phrase)
     ids = [[vocabulary.encode("see in it", entities=[Entity("CITY", "it")])]]
-    text = detokenize(tf.constant(ids), vocabulary, tf.constant([[[0, 0, 1, 0]]]), [[name]])
+    text = detokenize(
+        tf.constant(ids), tokenizer_of(vocabulary), tf.constant([[[0, 0, 1, 0]]]), [[name]]
+    )
     assert text.numpy()[0, 0].decode() == f"See {phrase}"
 
 
@@ -214,7 +223,9 @@ def test_two_names_never_touch(kinds, expected):
     vocabulary = Vocabulary().grown(["see a an"], [], 1, 99).typed(["B", "P"], with_slots=True)
     ids = [[[vocabulary.slots[vocabulary.type_ids[kind]] for kind in kinds]]]
     marks = tf.range(1, len(kinds) + 1)[None, None]
-    text = detokenize(tf.constant(ids), vocabulary, marks, [["Puma", "Asics", "Oslo"]])
+    text = detokenize(
+        tf.constant(ids), tokenizer_of(vocabulary), marks, [["Puma", "Asics", "Oslo"]]
+    )
     assert text.numpy()[0, 0].decode() == expected
 
 

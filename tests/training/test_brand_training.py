@@ -15,7 +15,6 @@ import tensorflow as tf
 
 import tfcap
 from tests import support
-from tfcap.captioning.model import Captioning
 from tfcap.errors import TfcapError
 from tfcap.evaluation import evaluate
 from tfcap.export.saved_model import export
@@ -24,6 +23,8 @@ from tfcap.readers.annotations import Annotations
 from tfcap.readers.configs import read_config
 from tfcap.records import codec, dataset
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
+from tfcap.runs.weights import named
 from tfcap.schema.example import Example
 from tfcap.schema.results import Name
 from tfcap.text.brands import Brand
@@ -127,7 +128,7 @@ def test_evaluate_reports_both_and_score_agrees(run, branded, tmp_path):
 
 
 def test_the_saved_model_describes_as_the_api_does(run, photos, tmp_path):
-    export(Captioning.load(run, precision="float32"), tmp_path, check=False)
+    export(load(run), tmp_path, check=False)
     describe = tf.saved_model.load(str(tmp_path / "1")).signatures["describe"]
     served = describe(image=tf.constant([photo.read_bytes() for photo in photos]))
     results = tfcap.load(run.path, precision="float32").caption(photos)
@@ -151,7 +152,7 @@ def test_a_batch_without_brands_or_votes_has_finite_losses_and_gradients(
     means = {name: float(loss.mean) for name, loss in result.items()}
     assert (means.pop("caption") > 0) == bool(captions)
     assert means == {"classwords": 0, "brand_head": 0, "rating_mood": 0}
-    weights = [*model.model.trainable_weights, *model.heads.weights]
+    weights = [*model.network.trainable_weights, *model.heads.weights]
     assert all(np.isfinite(tf.convert_to_tensor(g)).all() for g in tape.gradient(total, weights))
 
 
@@ -177,7 +178,7 @@ def test_at_weight_0_the_brand_head_leaves_the_embedding_alone(branded, tmp_path
         batch = next(iter(epoch_batches(model, TrainingData.of([branded], model.config), 0)))
         with tf.GradientTape() as tape:
             loss = objective(model, batch, training=False)["brand_head"].mean
-        assert (tape.gradient(loss, model.weights()["model/image/kernel"]) is not None) == reaches
+        assert (tape.gradient(loss, named(model)["model/image/kernel"]) is not None) == reaches
 
 
 @pytest.mark.parametrize("mode", ["majority", "regression"])
@@ -236,13 +237,11 @@ def test_a_new_brand_is_added_without_starting_over(run, make, photos, tmp_path)
             return example
         return msgspec.structs.replace(example, brand="Audi", captions=("An audi badge.",))
 
-    records, parent = make(rename), Captioning.load(run)
+    records, parent = make(rename), load(run)
     grown = start(tmp_path / "first", [records], options=Options(init_from=run))
     assert grown.vocabulary.tokens == (*parent.vocabulary.tokens, "An", "badge", "Audi")
-    for name, old in parent.weights().items():
-        np.testing.assert_array_equal(
-            grown.weights()[name].numpy()[tuple(map(slice, old.shape))], old
-        )
+    for name, old in named(parent).items():
+        np.testing.assert_array_equal(named(grown)[name].numpy()[tuple(map(slice, old.shape))], old)
     train(
         read_config("demo", ["train.min_steps=100"]),
         [records],
@@ -308,7 +307,7 @@ def test_a_classifier_tunes_the_backbone_for_a_later_frozen_stage(
 
 def test_data_sets_are_mixed_by_their_repeats(make, records, run):
     few = make(lambda example: example if example.image.match("red-ring*") else None, id="x")
-    model = Captioning.load(run, with_backbone=False)
+    model = load(run, with_backbone=False)
 
     def epoch(*settings):
         batches = epoch_batches(
@@ -332,7 +331,7 @@ def test_folds_share_out_train_and_val_and_the_best_is_kept(records, run, tmp_pa
     pool = sorted(ids(records, "train") + ids(records, "val"))
     folds = [dataset.fold(records, index, 3) for index in range(3)]
     assert sorted(id for fold in folds for id in ids(fold, "val")) == pool
-    model = Captioning.load(run, with_backbone=False)
+    model = load(run, with_backbone=False)
     for fold in folds:
         batches = epoch_batches(model, TrainingData.of([fold], model.config), 0)
         learnt = [

@@ -13,7 +13,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import tfcap
 from tests import support
 from tests.fault_support import running_out_of_room
-from tfcap.captioning.model import Captioning
 from tfcap.config import OptimizerConfig
 from tfcap.errors import TfcapError
 from tfcap.evaluation import evaluate
@@ -22,6 +21,8 @@ from tfcap.readers.annotations import Annotations, read_annotations
 from tfcap.readers.configs import read_config
 from tfcap.records import codec, dataset
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
+from tfcap.runs.weights import named
 from tfcap.schema.example import Example
 from tfcap.storage import files
 from tfcap.training import setup, trainer
@@ -70,7 +71,7 @@ def test_the_best_epoch_is_kept_and_not_the_last(records, tmp_path, monkeypatch)
     ciders, snapshots = iter([0.2, 0.9, 0.5]), []
 
     def validate(self):
-        snapshots.append(self._captioning.weights()["model/words/bias"].numpy())
+        snapshots.append(named(self._trained)["model/words/bias"].numpy())
         return {"cider": next(ciders)}, []
 
     monkeypatch.setattr(trainer.Validator, "__call__", validate)
@@ -88,7 +89,7 @@ def test_validation_cider_is_what_evaluate_reports(trained, records, tmp_path):
 
 
 def test_an_epoch_has_every_caption_once_with_its_own_image(trained, records):
-    model, data = Captioning.load(RunDirectory(trained)), TrainingData((records,), (1,))
+    model, data = load(RunDirectory(trained)), TrainingData((records,), (1,))
     seen, orders = collections.Counter(), []
     for batch in epoch_batches(model, data, 0).as_numpy_iterator():
         for tokens, owner in zip(batch["tokens"], batch["owners"], strict=True):
@@ -108,9 +109,7 @@ def test_buckets_keep_long_captions_away_from_short_ones(trained, table, tmp_pat
         for index, path in enumerate(sorted(table.parent.glob("train/*")))
     ]
     records = prepare(Annotations(examples), tmp_path, Options("thumbnail")).records
-    batches = list(
-        epoch_batches(Captioning.load(RunDirectory(trained)), TrainingData((records,), (1,)), 0)
-    )
+    batches = list(epoch_batches(load(RunDirectory(trained)), TrainingData((records,), (1,)), 0))
     assert sorted(batch["tokens"].shape[1] for batch in batches) == [6, 6, 31, 31]
     assert all(tf.reduce_all(batch["tokens"] > 0) for batch in batches)
 
@@ -194,7 +193,7 @@ def test_records_that_do_not_suit_the_config_are_refused(records, tmp_path, sett
 
 
 def test_a_gradient_that_is_not_finite_changes_no_weight(trained, records):
-    model = Captioning.load(RunDirectory(trained), with_backbone=False)
+    model = load(RunDirectory(trained), with_backbone=False)
     batches = epoch_batches(model, TrainingData((records,), (1,)), 0)
     learner, batch = Learner(model, batches.element_spec), next(iter(batches))
 
@@ -251,7 +250,7 @@ def test_tuning_changes_only_the_top_blocks_and_moves_with_the_run(table, tiny_s
     best = train(config, [images], tmp_path / "run", setup.Options(precision="float32"))
     run = RunDirectory(shutil.move(tmp_path / "run", tmp_path / "moved"))
 
-    tuned = Captioning.load(run, precision="float32").backbone
+    tuned = load(run).backbone
     pretrained = type(tuned)("siglip", source)
     changed = {
         ours.path.split("/")[0]

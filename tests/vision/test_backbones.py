@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tests.support import FIXTURES
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone
@@ -58,7 +58,7 @@ def test_wrong_weights_are_named(tiny_siglip, tmp_path):
         Backbone("siglip", str(damaged))
 
 
-needs_int8 = pytest.mark.skipif(not runtime.has_onednn(), reason="The processor has no VNNI.")
+needs_int8 = pytest.mark.skipif(not arithmetic.has_onednn(), reason="The processor has no VNNI.")
 
 
 @pytest.mark.parametrize(
@@ -66,8 +66,11 @@ needs_int8 = pytest.mark.skipif(not runtime.has_onednn(), reason="The processor 
 )
 def test_the_encoder_stays_close_to_a_plain_call_in_any_batch(tiny_siglip, precision, gap):
     images = np.random.default_rng(0).integers(0, 256, (5, 32, 32, 3), np.uint8)
-    exact, quick = Backbone("siglip", tiny_siglip()), Backbone("siglip", tiny_siglip(), precision)
-    assert quick.id.same_as(exact.id) and quick.precision == precision
+    exact, quick = (
+        Backbone("siglip", tiny_siglip()),
+        Backbone("siglip", tiny_siglip(), arithmetic.for_features(precision)),
+    )
+    assert quick.id.same_as(exact.id) and quick.arithmetic.name == precision
     encode, expected = quick.encoder(2), exact(images, 2)
     for name, found in encode(images).items():
         assert np.linalg.norm(found - expected[name]) < gap * np.linalg.norm(expected[name])
@@ -80,7 +83,8 @@ def test_int8_keeps_the_direction_of_a_picture_with_a_plain_background():
     """With the first block's widening in int8 too, the cosine is 0.987."""
     image = pixels.load((FIXTURES / "scene.png").read_bytes(), 224)[None]
     a, b = (
-        Backbone("siglip", None, one).encoder()(image)["pooled"][0] for one in ("float32", "int8")
+        Backbone("siglip", None, arithmetic.for_features(one)).encoder()(image)["pooled"][0]
+        for one in ("float32", "int8")
     )
     assert np.dot(a, b) > 0.993 * np.linalg.norm(a) * np.linalg.norm(b)
 
@@ -94,11 +98,11 @@ def test_int8_keeps_the_direction_of_a_picture_with_a_plain_background():
     ],
 )
 def test_auto_goes_by_the_processor(monkeypatch, instructions, floats, quickest):
-    monkeypatch.setattr(runtime, "_processor", lambda: frozenset(instructions.split()))
+    monkeypatch.setattr(arithmetic, "_processor", lambda: frozenset(instructions.split()))
     monkeypatch.delenv("TF_ENABLE_ONEDNN_OPTS", raising=False)
-    assert (runtime.resolve_precision("auto"), runtime.quickest("auto")) == (floats, quickest)
-    assert runtime.quickest("float32") == "float32"
+    assert (arithmetic.floats("auto"), arithmetic.for_labelling("auto").name) == (floats, quickest)
+    assert arithmetic.for_labelling("float32").name == "float32"
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")
-    assert runtime.quickest("auto") == "float32"
+    assert arithmetic.for_labelling("auto").name == "float32"
     with pytest.raises(TfcapError, match="int8 needs"):
-        runtime.quickest("int8")
+        arithmetic.for_labelling("int8")

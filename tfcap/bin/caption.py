@@ -48,11 +48,11 @@ _BEAM = shared_flags.beam_options()
 
 
 def main(paths: list[str]) -> int:
-    threads.claim_process()
+    threads.share_cores()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
     inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value]
-    job = PhotoJob(images, output, COLUMNS, inputs, _OVERWRITE.value)
+    job = PhotoJob(images, output, COLUMNS, inputs, shared_flags.settings(), _OVERWRITE.value)
     run = find_run(_MODEL.value)
     # These name the backbone's weights by their fingerprint.
     job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller])
@@ -81,10 +81,10 @@ def main(paths: list[str]) -> int:
     )
     worker = Worker(start, BATCH_SIZE, lambda batch: {"labels": labels and labels.only(batch)})
     job.run(worker, "Captioning", Beam.of(_BEAM.value))
-    status = job.conclude("Captioned", "caption")
+    job.conclude("Captioned", "caption")
     if unreached:
         command.tell(unreached)
-    return command.SOME_INPUTS_FAILED if unreached else status
+    return command.SOME_INPUTS_FAILED if unreached or job.failed else 0
 
 
 if __name__ == "__main__":

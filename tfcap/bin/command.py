@@ -16,6 +16,7 @@ from absl import app, flags
 from absl import logging as absl_logging
 
 from tfcap.bin import flag_files
+from tfcap.compute import runtime
 from tfcap.errors import TfcapError
 from tfcap.storage import files
 
@@ -52,6 +53,7 @@ def run(main: Callable[[list[str]], int | None], takes_paths: bool = False) -> N
         sys.stdout.flush()  # At exit, a failure could no longer be explained.
         return status
 
+    runtime.own_process()
     # TensorFlow chats through absl's logger.
     flags.FLAGS.verbosity = absl_logging.WARNING  # type: ignore[assignment]
     _log_to_terminal()

@@ -29,7 +29,7 @@ _PRECISION = shared_flags.precision()
 
 
 def main(_: list[str]) -> None:
-    threads.claim_process()
+    threads.share_cores()
     run, records = find_run(_MODEL.value), Records.open(_DATA.value)
     from tfcap.evaluation import measure
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from absl import flags
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic, runtime
 from tfcap.inference.loading import find_run
 from tfcap.readers.brands import read_brands
 from tfcap.storage import files
@@ -29,12 +29,12 @@ def main(_: list[str]) -> None:
     run = find_run(_MODEL.value)
     brands = tuple(read_brands(Path(_BRANDS.value))) if _BRANDS.value else ()
     runtime.start_tensorflow()
-    from tfcap.captioning.model import Captioning
     from tfcap.export.saved_model import export
-    from tfcap.inference.spotting import spotter
+    from tfcap.runs.loading import load
+    from tfcap.vision.spotting import spotter_for
 
-    model = Captioning.load(run, backbone_weights=_WEIGHTS.value, precision=_PRECISION.value)
-    output, spot = files.locate(_OUTPUT.value), spotter(model, brands, _EXAMPLES.value)
+    model = load(run, arithmetic.for_export(_PRECISION.value), _WEIGHTS.value)
+    output, spot = files.locate(_OUTPUT.value), spotter_for(model.backbone, brands, _EXAMPLES.value)
     version = export(model, output, _BEAM_SIZE.value, spot)
     command.tell(f"Wrote a SavedModel to {version}, and checked it in a fresh process.")
 

@@ -34,11 +34,11 @@ _PRECISION = shared_flags.precision(int8=True)
 
 
 def main(paths: list[str]) -> int:
-    threads.claim_process()
+    threads.share_cores()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value)
     inputs = [_BRANDS.value, _EXAMPLES.value, _OBJECTS.value, _WEIGHTS.value, *_REUSE.value]
-    job = PhotoJob(images, output, _COLUMNS, inputs, _OVERWRITE.value)
+    job = PhotoJob(images, output, _COLUMNS, inputs, shared_flags.settings(), _OVERWRITE.value)
     brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     objects = read_words(Path(_OBJECTS.value)) if _OBJECTS.value else None
     reuse = [Records.open(folder) for folder in _REUSE.value]
@@ -52,7 +52,8 @@ def main(paths: list[str]) -> int:
         return lambda photos: label(photos, output.parent, options)
 
     job.run(Worker(start, LABEL_CHUNK), "Labelling")
-    return job.conclude("Labelled", "read")
+    job.conclude("Labelled", "read")
+    return command.SOME_INPUTS_FAILED if job.failed else 0
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ _MAX_REFUSED = flags.DEFINE_float(
 
 
 def main(_: list[str]) -> int:
-    threads.claim_process()
+    threads.share_cores()
     beam = Beam.of(_BEAM.value)
     if _REGIONS.value and _BACKBONE.present:
         raise TfcapError("--regions stands in for a backbone. Leave out --backbone.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from absl import flags
 
-from tfcap.compute import runtime
+from tfcap.compute.arithmetic import PRECISIONS
 from tfcap.errors import TfcapError, some
 from tfcap.photos.folders import find_images
 
@@ -31,7 +31,7 @@ def precision(default: str = "auto", int8: bool = False) -> flags.FlagHolder:
     return flags.DEFINE_enum(
         "precision",
         default,
-        [one for one in runtime.PRECISIONS if int8 or one != "int8"],
+        [one for one in PRECISIONS if int8 or one != "int8"],
         "The arithmetic. auto goes by what the processor has, and float32 is exact.",
     )
 
@@ -97,3 +97,8 @@ def scoring(spo: bool) -> Callable[[], dict[str, Any]]:
         brands(),
     ]
     return lambda: {holder.name: holder.value for holder in holders}
+
+
+def settings() -> dict[str, object]:
+    """Returns the values of the flags that decide a job's rows."""
+    return flags.FLAGS.flag_values_dict() | {"beam_options": None, "overwrite": None}

@@ -2,7 +2,7 @@
 
 Shapes: B images, N captions kept, C labels or brands.
 
-A batch has features or `pixels`, the labels of `labels`, and optionally `boosts` [2]
+A batch has features or `pixels`, the labels of `records.batches`, and optionally `boosts` [2]
 for the object and the entity coverage.
 """
 
@@ -10,19 +10,21 @@ import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
 import tensorflow as tf
 
-from tfcap.captioning import given
-from tfcap.captioning.labels import Entities
-from tfcap.captioning.model import Captioning
+from tfcap.captioning import given, inputs
+from tfcap.captioning.entities import Entities
+from tfcap.captioning.model import Model
 from tfcap.compute import threads
 from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
+from tfcap.errors import TfcapError
 from tfcap.models.base import Start, Tensors
 
-# With fewer images, each stream would spend its time on reading the same weights.
-_FEWEST_IN_A_STREAM = 4
+# With fewer images, each thread would spend its time on reading the same weights.
+_FEWEST_FOR_A_THREAD = 4
 _GIVEN = {
     "object_labels": tf.TensorSpec((None, None), tf.string),
     "entity_labels": tf.TensorSpec((None, None), tf.string),
@@ -32,9 +34,7 @@ _GIVEN = {
 }
 
 
-def generate(
-    captioning: Captioning, batch: Tensors, search: SearchConfig, keep: int = 1
-) -> Tensors:
+def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
     """Returns what `outputs.read` puts into words.
 
     | Tensor | Shape | Holds |
@@ -46,25 +46,25 @@ def generate(
 
     The ratings are those of `Heads.ratings`. A model that writes nothing has scores of 0.
     """
-    batch = captioning.labelled(captioning.encode(batch))
-    start, entities, beams, captions = write(captioning, batch, search, keep)
+    batch = inputs.with_objects(model, inputs.with_features(model, batch))
+    start, entities, beams, captions = write(model, batch, search, keep)
     embedding, carriers = tf.cast(start.embedding, tf.float32), entities.carriers[..., None]
-    outputs = captioning.heads.ratings(embedding) | {
+    outputs = model.heads.ratings(embedding) | {
         "captions": captions,
         "scores": beams.scores,
         "object_labels": batch["object_labels"],
     }
     named = tf.zeros_like(carriers[:, :0, 0], tf.bool)
-    if classwords := captioning.vocabulary.classwords:
+    if classwords := model.vocabulary.classwords:
         named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1)
-        chances = tf.nn.softmax(captioning.heads.brand_logits(embedding))
+        chances = tf.nn.softmax(model.heads.brand_logits(embedding))
         chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:]
         outputs["confidences"] = tf.where(named | chosen, tf.maximum(chances[:, 1:], 1e-9), 0.0)
     if "sources" in batch:
         held = tf.reduce_any((beams.names[:, :1] == carriers + 1) & (carriers >= 0), 2)
-        if not captioning.vocabulary.slots:  # It spells the offers that it takes up.
+        if not model.vocabulary.slots:  # It spells the offers that it takes up.
             held |= given.spelt(captions[:, 0], tf.where(held, "", entities.names))
-        outputs |= given.held_names(batch, held, captioning.vocabulary.brands, named)
+        outputs |= given.held_names(batch, held, model.vocabulary.brands, named)
     return outputs
 
 
@@ -77,22 +77,25 @@ class Written(NamedTuple):
     captions: tf.Tensor
 
 
-def write(captioning: Captioning, batch: Tensors, search: SearchConfig, keep: int) -> Written:
-    model, vocabulary = captioning.model, captioning.vocabulary
-    entities = captioning.labels.entities(batch)
-    inputs = captioning.inputs(batch, entities)
-    start = model.start(inputs, lambda predicted: _aim(predicted, batch, entities))
-    if not captioning.writes:
+def write(model: Model, batch: Tensors, search: SearchConfig, keep: int) -> Written:
+    network, tokenizer = model.network, model.tokenizer
+    entities = Entities.of(batch, tokenizer)
+    boost = functools.partial(_boosted, batch=batch, entities=entities)
+    start = network.start(inputs.for_network(model, batch, entities), boost)
+    if not model.writes:
         scores = tf.zeros((tf.shape(start.embedding)[0], keep))
-        return Written(start, entities, Beams.empty(scores, 1), tf.fill(tf.shape(scores), ""))
-    names = captioning.labels.names(entities) if vocabulary.slots or "required" in batch else None
-    beams = beam_search(model.step, start.context, start.state, search, keep, names)
+        nothing = Beams.empty(scores, 1, tokenizer.pad)
+        return Written(start, entities, nothing, tf.fill(tf.shape(scores), ""))
+    names = None
+    if tokenizer.slots or "required" in batch:
+        names = entities.to_place(tokenizer, search.spare_slots)
+    beams = beam_search(network.step, start.context, start.state, tokenizer, search, keep, names)
     marks = None if names is None else beams.names
-    captions = detokenize(beams.ids, vocabulary, marks, entities.names)
+    captions = detokenize(beams.ids, tokenizer, marks, entities.names)
     return Written(start, entities, beams, tf.where(tf.math.is_finite(beams.scores), captions, ""))
 
 
-def _aim(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Tensor:
+def _boosted(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Tensor:
     """Returns the regressors' scores times the boosts.
 
     A score without labels is 0, as in training, and none is above 1. The entity recall is at least
@@ -107,34 +110,45 @@ def _aim(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Tensor:
     return tf.clip_by_value(predicted * batch.get("boosts", 1.0), least, most)
 
 
-def generator(
-    captioning: Captioning, search: SearchConfig, keep: int = 1
-) -> Callable[[Tensors], Tensors]:
+def search_of(model: Model, beam_size: int | None = None) -> SearchConfig:
+    """Returns the model's search settings, with another beam size if one is given."""
+    if beam_size is None:
+        return model.config.search
+    try:
+        settings = msgspec.to_builtins(model.config.search) | {"beam_size": beam_size}
+        return msgspec.convert(settings, SearchConfig)
+    except msgspec.ValidationError:
+        raise TfcapError(f"The beam size must be from 1 to 64, not {beam_size}.") from None
+
+
+def generator(model: Model, search: SearchConfig, keep: int = 1) -> Callable[[Tensors], Tensors]:
     """Returns `generate` as a graph function of a batch, traced once for any batch size."""
-    shapes = captioning.feature_shapes | {"recalled": (captioning.config.model.recalled,)}
+    shapes = model.feature_shapes | {"text": model.feature_shapes["pooled"]}
     specs = {name: tf.TensorSpec((None, *shape)) for name, shape in shapes.items()} | _GIVEN
+    # Handing one of oneDNN's ops to another thread takes longer than running it.
+    executor = "SINGLE_THREADED_EXECUTOR" if model.arithmetic.onednn else None
 
     @functools.cache
     def graph(*names: str) -> Callable[..., Tensors]:
         def run(*tensors: tf.Tensor) -> Tensors:
-            return generate(captioning, dict(zip(names, tensors, strict=True)), search, keep)
+            return generate(model, dict(zip(names, tensors, strict=True)), search, keep)
 
-        with captioning.inferring(), captioning.executing():
+        with tf.experimental.function_executor_type(executor):
             return tf.function(run, autograph=False).get_concrete_function(*map(specs.get, names))
 
     def call(batch: Tensors) -> Tensors:
-        encoded = captioning.encode(batch)
-        inputs = {name: encoded[name] for name in specs if name in encoded}
-        function, images = graph(*inputs), len(inputs["object_labels"])
+        batch = inputs.with_features(model, batch)
+        wanted = {name: batch[name] for name in specs if name in batch}
+        function = graph(*wanted)
 
         def run(part: slice) -> Tensors:
-            rows = (one if name == "boosts" else one[part] for name, one in inputs.items())
-            with captioning.executing():
+            rows = (one if name == "boosts" else one[part] for name, one in wanted.items())
+            with tf.experimental.function_executor_type(executor):
                 return function(*map(tf.convert_to_tensor, rows))
 
-        first, *others = parts = threads.in_parts(run, images, _FEWEST_IN_A_STREAM)
-        if not others:
-            return first
-        return {name: tf.concat([one[name] for one in parts], 0) for name in first}
+        parts = threads.in_parts(run, len(batch["object_labels"]), _FEWEST_FOR_A_THREAD)
+        if len(parts) == 1:
+            return parts[0]
+        return {name: tf.concat([one[name] for one in parts], 0) for name in parts[0]}
 
     return call

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import tensorflow as tf
 
-from tfcap.layers.lookup import look_up
+from tfcap.layers.strings import look_up
 from tfcap.models.base import Tensors
 from tfcap.schema.example import ANY_TYPE
 from tfcap.text.brands import Brand
@@ -39,20 +39,10 @@ def repeats(kinds: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
     return _after(_equal(_key(names)) & (_equal(kinds) | untyped[..., None] | untyped[:, None]))
 
 
-def with_brands(batch: Tensors, spotted: tf.Tensor, brands: Sequence[Brand]) -> Tensors:
-    """Requires the `spotted` [B, N] of the `brands`, unless one is required under another name."""
-    spotted = spotted[:, : tf.reduce_max(tf.math.count_nonzero(spotted, 1, dtype=tf.int32))]
-    added = {
-        "entity_labels": tf.where(spotted == "", "", "BRAND:" + spotted),
-        "required": spotted != "",
-        "sources": tf.fill(tf.shape(spotted), "brands"),
-    }
-    joined = {name: tf.concat([batch[name], values], 1) for name, values in added.items()}
-    joined = _to_front(joined, joined["required"])
-    kinds, names = parse(joined["entity_labels"])
-    owners = _brand_numbers(kinds, names, brands)
-    repeat = (owners >= 0) & _after(_equal(owners))
-    return batch | joined | {"entity_labels": tf.where(repeat, "", joined["entity_labels"])}
+def without_aliases(labels: tf.Tensor, brands: Sequence[Brand]) -> tf.Tensor:
+    """Empties each of `labels` [B, C] that is one of the `brands` which an earlier label names."""
+    owners = _brand_numbers(*parse(labels), brands)
+    return tf.where((owners >= 0) & _after(_equal(owners)), "", labels)
 
 
 def spelt(captions: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
@@ -87,7 +77,8 @@ def held_names(batch: Tensors, held: tf.Tensor, own: Sequence[Brand], named: tf.
             key: tf.concat([found[key], tf.broadcast_to(added[key], tf.shape(named))], 1)
             for key in found
         }
-    return _to_front({key: tf.where(held, values, "") for key, values in found.items()}, held)
+    order = tf.argsort(tf.cast(~held, tf.int32), stable=True)
+    return {key: tf.gather(tf.where(held, found[key], ""), order, batch_dims=1) for key in found}
 
 
 def _brand_numbers(kinds: tf.Tensor | None, names: tf.Tensor, brands: Sequence[Brand]) -> tf.Tensor:
@@ -127,8 +118,3 @@ def _after(alike: tf.Tensor) -> tf.Tensor:
     """From [B, C, C] to [B, C]: whether each entry is alike to one before it."""
     order = tf.range(tf.shape(alike)[1])
     return tf.reduce_any(alike & (order[:, None] > order), 2)
-
-
-def _to_front(columns: Tensors, chosen: tf.Tensor) -> Tensors:
-    order = tf.argsort(tf.cast(~chosen, tf.int32), stable=True)
-    return {name: tf.gather(values, order, batch_dims=1) for name, values in columns.items()}

@@ -1,25 +1,33 @@
 """From the tensors that a model generates for one image to plain values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from tfcap.captioning.model import Captioning
+from tfcap.captioning.model import Model
+from tfcap.models.base import Tensors
 from tfcap.schema.outputs import FoundBrand, Output, Rating
 from tfcap.schema.results import Name
 
+Row = Mapping[str, Any]
 
-def read(
-    row: Mapping[str, np.ndarray], captioning: Captioning, spotted: Sequence[FoundBrand] = ()
-) -> Output:
-    """Returns one image's share of `generation.generate`, with the brands found without it."""
+
+def rows(tensors: Tensors) -> Iterator[Row]:
+    """Yields each image's share of a batch."""
+    for values in zip(*(tensor.numpy() for tensor in tensors.values()), strict=True):
+        yield dict(zip(tensors, values, strict=True))
+
+
+def read(row: Row, model: Model, spotted: Sequence[FoundBrand] = ()) -> Output:
+    """Returns a row of `generation.generate` as plain values, with the brands found without it."""
     captions = [caption.decode() for caption in row["captions"]]
     found = {one.name: _short(one.confidence) for one in spotted}
-    for brand, chance in zip(captioning.vocabulary.brands, row.get("confidences", ()), strict=True):
+    for brand, chance in zip(model.vocabulary.brands, row.get("confidences", ()), strict=True):
         if chance:
             found[brand.name] = max(_short(chance), found.get(brand.name, 0))
     ratings = {}
-    for name, scale in captioning.info.scales.items():
+    for name, scale in model.info.scales.items():
         shares = row.get(f"distribution/{name}")
         by_level = (
             None if shares is None else dict(zip(scale.levels, map(_short, shares), strict=True))
@@ -28,13 +36,13 @@ def read(
     return Output(
         caption=captions[0],
         beams=tuple(filter(None, captions)),
-        score=_short(row["scores"][0]) if captioning.writes else None,
+        score=_short(row["scores"][0]) if model.writes else None,
         brands=tuple(FoundBrand(*one) for one in sorted(found.items(), key=lambda one: -one[1])),
         ratings=ratings,
     )
 
 
-def names(row: Mapping[str, np.ndarray]) -> list[Name]:
+def names(row: Row) -> list[Name]:
     """Returns the names that the caption holds."""
     pairs = zip(row["names"], row["sources"], strict=True)
     typed = ((label.decode().split(":", 1), source.decode()) for label, source in pairs if label)

@@ -17,15 +17,15 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 COUNT = min(CORES, 8)
 
 
-def claim_process() -> None:
-    """Shares the cores out among the streams. Call it before TensorFlow starts."""
+def share_cores() -> None:
+    """Shares the cores out among the threads. Call it before TensorFlow starts."""
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(CORES // COUNT))
 
 
 def in_parts(function: Callable[[slice], T], rows: int, fewest: int = 1, most: int = 0) -> list[T]:
     """Returns `function` of each part of so many `rows`, in order.
 
-    Each stream gets one part of at least `fewest` rows, or else all take turns at parts of `most`.
+    Each thread gets one part of at least `fewest` rows, or else all take turns at parts of `most`.
     """
     size = most or -(-rows // max(1, min(COUNT, rows // fewest)))
     if size >= rows:

@@ -12,15 +12,13 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tfcap.config import SearchConfig
-from tfcap.decoding.constraints import IMPOSSIBLE, Names, Rules, length_limits, lowered, priorities
+from tfcap.decoding.constraints import IMPOSSIBLE, Names, Rules, extra_lengths, lowered, priorities
+from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.layers.packing import rounded_up, take_rows
-from tfcap.text.vocabulary import END, PAD, START, UNKNOWN
 
 Nest = Any  # Of tensors that each have one row per image, or per beam.
 Step = Callable[[tf.Tensor, tf.Tensor, Nest, Nest], tuple[tf.Tensor, Nest]]
 
-# A vocabulary of words starts with the commonest, such as "a" and "on", which may well come twice.
-_COMMON = 8
 _FEWEST_LEAVING = 4
 _CHUNK = 32
 
@@ -29,7 +27,7 @@ class Beams(NamedTuple):
     """Captions, best first.
 
     Attributes:
-        ids: [B, N, T], with `END` and then `PAD` after each caption.
+        ids: [B, N, T], with the end token and then padding after each caption.
         names: [B, N, T]: the number, from 1, of the name that a token belongs to, or 0.
         scores: [B, N]. Minus infinity where fewer than N captions exist.
     """
@@ -39,9 +37,9 @@ class Beams(NamedTuple):
     scores: tf.Tensor
 
     @classmethod
-    def empty(cls, scores: tf.Tensor, steps: tf.Tensor | int) -> "Beams":
+    def empty(cls, scores: tf.Tensor, steps: tf.Tensor | int, pad: int) -> "Beams":
         zeros = tf.tile(tf.zeros_like(scores, tf.int32)[..., None], (1, 1, steps))
-        return cls(zeros, zeros, scores)
+        return cls(zeros + pad, zeros, scores)
 
 
 class _Loop(NamedTuple):
@@ -68,13 +66,14 @@ def beam_search(
     step: Step,
     context: Nest,
     state: Nest,
+    tokenizer: Tokenizer,
     config: SearchConfig,
     keep: int = 1,
     names: Names | None = None,
 ) -> Beams:
     """Returns each image's `keep` best captions, of 1 to `config.max_length` tokens.
 
-    A caption's score is its log-probability, `END` included, over `length ** length_penalty`.
+    A caption's score is its log-probability, its end included, over `length ** length_penalty`.
     The repeat penalty counts in the order of the captions, and not in their scores.
 
     Args:
@@ -83,24 +82,25 @@ def beam_search(
         context: What an image's beams share, with one row per image.
         state: The state before the first token, with one row per image. An axis that starts with
             length 0 may grow. Only its `Shared` part keeps one row per image.
+        tokenizer: What the logits' tokens are.
         config: Beam size, length limit and penalties.
         keep: At most the beam size.
         names: What the captions may or must hold.
     """
     images, width = tf.shape(tf.nest.flatten(state)[0])[0], config.beam_size
-    limits = (
-        length_limits(names, config.max_length) if names else tf.fill([images], config.max_length)
-    )
+    limits = tf.fill([images], config.max_length)
+    if names:
+        limits += extra_lengths(names, tokenizer.pad)
     steps = tf.maximum(tf.reduce_max(limits), config.max_length) + 1
     # Settled images leave the batch this many at a time, since leaving copies the context.
     leaving = tf.maximum(images // 8, _FEWEST_LEAVING)
 
     def stage(loop: _Loop, rest: _Rest, results: Beams) -> tuple[_Loop, _Rest, Beams]:
-        rules = Rules(names._replace(**rest.names), rest.limits) if names else None
+        rules = Rules(names._replace(**rest.names), rest.limits, tokenizer) if names else None
         staying = tf.maximum(tf.size(rest.rows) - leaving, 0)
         (loop,) = tf.while_loop(
             lambda loop: tf.math.count_nonzero(loop.unsettled, dtype=tf.int32) > staying,
-            lambda loop: (_advance(step, loop, rest, rules, config),),
+            lambda loop: (_advance(step, loop, rest, rules, tokenizer, config),),
             (loop,),
             shape_invariants=(shapes,),
         )
@@ -121,11 +121,11 @@ def beam_search(
     start = _Loop(
         position=tf.constant(0),
         unsettled=tf.ones([images], tf.bool),
-        last=tf.fill((images, width), START),
+        last=tf.fill((images, width), tokenizer.start),
         last_name=tf.zeros((images, width), tf.int32),
         written=tf.zeros((images, width, tf.shape(names.tokens)[1] if names else 0), tf.int32),
-        live=Beams.empty(first_only, steps),
-        done=Beams.empty(tf.fill((images, keep), IMPOSSIBLE), steps),
+        live=Beams.empty(first_only, steps, tokenizer.pad),
+        done=Beams.empty(tf.fill((images, keep), IMPOSSIBLE), steps, tokenizer.pad),
         state=state,
     )
     rest = _Rest(tf.range(images), limits, context, names.by_image() if names else {})
@@ -138,21 +138,26 @@ def beam_search(
         (start, rest, start.done),
         shape_invariants=(shapes, tf.nest.map_structure(_growing, rest), shapes.done),
     )
-    return _without_repeat_penalty(best, config) if config.repeat_penalty else best
+    return _without_repeat_penalty(best, tokenizer, config) if config.repeat_penalty else best
 
 
-def _without_repeat_penalty(beams: Beams, config: SearchConfig) -> Beams:
+def _without_repeat_penalty(beams: Beams, tokenizer: Tokenizer, config: SearchConfig) -> Beams:
     ids, order = beams.ids, tf.range(tf.shape(beams.ids)[2])
     earlier = (ids[..., None] == ids[:, :, None]) & (order[:, None] > order)
-    penalised = (ids > UNKNOWN + _COMMON) & (beams.names == 0)
+    penalised = _is_penalised(ids, tokenizer) & (beams.names == 0)
     repeats = tf.math.count_nonzero(earlier & penalised[..., None], (2, 3), dtype=tf.float32)
-    lengths = tf.maximum(tf.math.count_nonzero(ids != PAD, 2, dtype=tf.float32), 1)
+    lengths = tf.maximum(tf.math.count_nonzero(ids != tokenizer.pad, 2, dtype=tf.float32), 1)
     refund = config.repeat_penalty * repeats / lengths**config.length_penalty
     return beams._replace(scores=beams.scores + refund)
 
 
 def _advance(
-    step: Step, loop: _Loop, rest: _Rest, rules: Rules | None, config: SearchConfig
+    step: Step,
+    loop: _Loop,
+    rest: _Rest,
+    rules: Rules | None,
+    tokenizer: Tokenizer,
+    config: SearchConfig,
 ) -> _Loop:
     def penalty(length: tf.Tensor) -> tf.Tensor:
         return tf.cast(length, tf.float32) ** config.length_penalty
@@ -165,7 +170,7 @@ def _advance(
     size = logits.shape[-1]
     logits = tf.reshape(tf.nn.log_softmax(logits), (images, run, size))
     logits = tf.broadcast_to(logits, (images, width, size))
-    tokens, gains, plain = _moves(logits, loop, rules, limits, config.repeat_penalty)
+    tokens, gains, plain = _moves(logits, loop, rules, limits, tokenizer, config.repeat_penalty)
     moves = tf.shape(tokens)[2]
     scores = priority = tf.reshape(gains + loop.live.scores[..., None], (images, -1))
     if rules:
@@ -176,7 +181,7 @@ def _advance(
     parents, name = choices // moves, tf.maximum(choices % moves - plain + 1, 0)
     tokens, scores = _take(tf.reshape(tokens, (images, -1)), choices), _take(scores, choices)
     here = tf.one_hot(loop.position, steps, 1, 0)
-    ids = _take(loop.live.ids, parents) + tokens[..., None] * here
+    ids = _take(loop.live.ids, parents) + (tokens[..., None] - tokenizer.pad) * here
     marks = _take(loop.live.names, parents) + name[..., None] * here
 
     ends = choices % moves == 0
@@ -201,18 +206,23 @@ def _advance(
 
 
 def _moves(
-    logits: tf.Tensor, loop: _Loop, rules: Rules | None, limits: tf.Tensor, penalty: float
+    logits: tf.Tensor,
+    loop: _Loop,
+    rules: Rules | None,
+    limits: tf.Tensor,
+    tokenizer: Tokenizer,
+    penalty: float,
 ) -> tuple[tf.Tensor, tf.Tensor, int]:
     """Returns each beam's moves, as tokens and log-probabilities [B, K, M].
 
-    First comes `END`, then the best ordinary tokens, then each name's next token. The number
+    First comes the end, then the best ordinary tokens, then each name's next token. The number
     returned is that of the moves before the names.
     """
     _, width, size = logits.shape
-    ordinary = logits + tf.where(tf.range(size) <= UNKNOWN, IMPOSSIBLE, 0.0)
+    ordinary = logits + tf.where(tokenizer.mask(tokenizer.special), IMPOSSIBLE, 0.0)
     if penalty:
         before = loop.live.ids
-        ordinary = lowered(ordinary, before, before > UNKNOWN + _COMMON, penalty)
+        ordinary = lowered(ordinary, before, _is_penalised(before, tokenizer), penalty)
         ordinary = lowered(ordinary, before[..., 1:], before[..., :-1] == loop.last[..., None])
     end, go_on = loop.position > 0, (loop.position < limits)[:, None]
     if rules:
@@ -222,15 +232,20 @@ def _moves(
     # A width of 1 could be broadcast to any other, so the graph has lost track of it.
     best, tokens = best_of(tf.ensure_shape(ordinary, logits.shape), min(width, size))
     gains = [
-        tf.where(end, logits[..., END], IMPOSSIBLE)[..., None],
+        tf.where(end, logits[..., tokenizer.end], IMPOSSIBLE)[..., None],
         tf.where(go_on[..., None], best, IMPOSSIBLE),
     ]
-    tokens = tf.pad(tokens, [[0, 0], [0, 0], [1, 0]], constant_values=END)
+    tokens = tf.pad(tokens, [[0, 0], [0, 0], [1, 0]], constant_values=tokenizer.end)
     if rules:
         own = tf.gather(logits, moves.tokens, batch_dims=2)
         gains.append(tf.where(moves.name, own, IMPOSSIBLE))
         tokens = tf.concat([tokens, moves.tokens], 2)
     return tokens, tf.concat(gains, 2), 1 + min(width, size)
+
+
+def _is_penalised(ids: tf.Tensor, tokenizer: Tokenizer) -> tf.Tensor:
+    """Whether it costs the repeat penalty to write these again."""
+    return tf.gather(~tokenizer.mask(tokenizer.special, tokenizer.common), ids)
 
 
 def best_of(values: tf.Tensor, count: int) -> tuple[tf.Tensor, tf.Tensor]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfcap.text.vocabulary import PAD, UNKNOWN
+from tfcap.decoding.tokenizer import Tokenizer
 
 IMPOSSIBLE = float("-inf")
 
@@ -23,7 +23,7 @@ class Names(NamedTuple):
 
     Attributes:
         tokens: [B, C, L], padded. Of names with equal tokens, such as slots, the earlier is
-            written first. A name that is not required has one token. None with `UNKNOWN` fits.
+            written first. A name that is not required has one token. None with a special one fits.
         required: [B, C].
         joins: [V]: the tokens that would run on from a name's last word.
         reserved: [B, V]: the tokens that may be written only as a name.
@@ -39,10 +39,10 @@ class Names(NamedTuple):
         return {"tokens": self.tokens, "required": self.required, "reserved": self.reserved}
 
 
-def length_limits(names: Names, max_length: int) -> tf.Tensor:
-    """[B]: the most tokens of a caption. A name counts as one towards `max_length`."""
-    later = (names.tokens[..., 1:] != PAD) & names.required[..., None]
-    return max_length + tf.math.count_nonzero(later, (1, 2), dtype=tf.int32)
+def extra_lengths(names: Names, pad: int) -> tf.Tensor:
+    """[B]: by how many tokens a caption may pass its limit, towards which a name counts as one."""
+    later = (names.tokens[..., 1:] != pad) & names.required[..., None]
+    return tf.math.count_nonzero(later, (1, 2), dtype=tf.int32)
 
 
 class Moves(NamedTuple):
@@ -64,9 +64,11 @@ class Moves(NamedTuple):
 class Rules:
     """`written` [B, K, C] is how many of each name's tokens a beam has."""
 
-    def __init__(self, names: Names, limits: tf.Tensor) -> None:
+    def __init__(self, names: Names, limits: tf.Tensor, tokenizer: Tokenizer) -> None:
         self._names, self._limits = names, limits
-        self._lengths = tf.math.count_nonzero(names.tokens != PAD, 2, dtype=tf.int32)[:, None]
+        self._writable = tf.constant(~tokenizer.mask(tokenizer.special))
+        real = names.tokens != tokenizer.pad
+        self._lengths = tf.math.count_nonzero(real, 2, dtype=tf.int32)[:, None]
         self._required = names.required[:, None] & (self._lengths > 0)
         alike = tf.reduce_all(names.tokens[:, :, None] == names.tokens[:, None], -1)
         order = tf.range(tf.shape(alike)[1])
@@ -85,7 +87,7 @@ class Rules:
         fits = spare[..., None] >= tf.where(self._required, 0, 1)
         places = tf.transpose(tf.minimum(written, tf.shape(self._names.tokens)[2] - 1), (0, 2, 1))
         tokens = tf.transpose(tf.gather(self._names.tokens, places, batch_dims=2), (0, 2, 1))
-        name = fits & (tokens != UNKNOWN) & (begun | idle[..., None] & in_turn)
+        name = fits & tf.gather(self._writable, tokens) & (begun | idle[..., None] & in_turn)
         return Moves(owed == 0, idle & (spare > 0), tokens, name)
 
     def ordinary(self, logits: tf.Tensor, moves: Moves, after_name: tf.Tensor) -> tf.Tensor:

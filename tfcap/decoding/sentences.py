@@ -6,8 +6,8 @@ Shapes: B images, N captions, T steps, C names.
 import tensorflow as tf
 
 from tfcap.decoding import grammar
+from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.text.entity_types import BROADER
-from tfcap.text.vocabulary import Vocabulary
 
 _LOCATED = ("PLACE", "EVENT", "ORGANIZATION")
 _OPENS = r"(?s).*[(\[“‘/-]"
@@ -15,7 +15,7 @@ _OPENS = r"(?s).*[(\[“‘/-]"
 
 def detokenize(
     ids: tf.Tensor,
-    vocabulary: Vocabulary,
+    tokenizer: Tokenizer,
     marks: tf.Tensor | None = None,
     names: tf.Tensor | None = None,
 ) -> tf.Tensor:
@@ -23,21 +23,21 @@ def detokenize(
 
     Where `marks` [B, N, T] has a number from 1, that entry of `names` [B, C] is written as it is.
     """
-    first, later = vocabulary.pieces()
+    first, later = tokenizer.first_pieces, tokenizer.pieces
     pieces = tf.concat([tf.gather(first, ids[..., :1]), tf.gather(later, ids[..., 1:])], -1)
     if marks is not None:
         pieces = _filled(pieces, marks, names)
     named = tf.zeros_like(ids, tf.bool) if marks is None else marks > 0
     english = {b" a", b" an"} <= {piece.lower() for piece in later}
     if english:
-        pieces = _mended(pieces, ids, named, vocabulary)
-    if marks is not None or vocabulary.classwords:
-        pieces = _parted(pieces, ids, named, vocabulary, " and" if english else ",")
+        pieces = _mended(pieces, ids, named, tokenizer)
+    if marks is not None or tokenizer.brands:
+        pieces = _parted(pieces, ids, named, tokenizer, " and" if english else ",")
     text = tf.strings.reduce_join(pieces, axis=-1)
-    if vocabulary.bpe:  # Bytes need not add up to characters.
+    if not tokenizer.whole_words:  # Bytes need not add up to characters.
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="ignore")
     closed = tf.strings.regex_full_match(text, "(?s)(.*[.!?])?")  # A name may end like a sentence.
-    return tf.where(closed, text, text + vocabulary.ending)
+    return tf.where(closed, text, text + tokenizer.ending)
 
 
 def _filled(pieces: tf.Tensor, marks: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
@@ -49,28 +49,25 @@ def _filled(pieces: tf.Tensor, marks: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
     return tf.where(begins, spaces + chosen, pieces)
 
 
-def _mended(
-    pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, vocabulary: Vocabulary
-) -> tf.Tensor:
+def _mended(pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, tokenizer: Tokenizer) -> tf.Tensor:
     """Changes no name. A subword says too little of how its word sounds, unless it is a name."""
-    slots = zip(vocabulary.slots, vocabulary.types, strict=False)
-    located = [-1, *(id for id, kind in slots if BROADER.get(kind, kind) in _LOCATED)]
-    whole = tf.where(named | (not vocabulary.bpe), pieces, "")
-    places = tf.where(named & tf.reduce_any(ids[..., None] == located, -1), pieces, "")
+    located = [id for kind, id in tokenizer.slots.items() if BROADER.get(kind, kind) in _LOCATED]
+    whole = tf.where(named | tokenizer.whole_words, pieces, "")
+    places = tf.where(named & tf.gather(tokenizer.mask(located), ids), pieces, "")
     mended = grammar.with_articles(pieces, _shifted(whole, -1, ""), _shifted(named, -1, False))
     return tf.where(named, pieces, grammar.with_prepositions(mended, _shifted(places, -1, "")))
 
 
 def _parted(
-    pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, vocabulary: Vocabulary, link: str
+    pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, tokenizer: Tokenizer, link: str
 ) -> tf.Tensor:
     """Keeps two names from touching, as "Puma Asics" would be a name that nobody gave.
 
     The last two of a row of names get the `link` if they are of one type. Others get a comma.
     """
-    brand = tf.reduce_any(ids[..., None] == [-1, *vocabulary.classwords], -1)
+    brand = tf.gather(tokenizer.mask(tokenizer.brands), ids)
     touches = (named | brand) & (pieces != "") & _shifted(named | brand, 1, False)
-    kinds = tf.where(brand | (not vocabulary.slots), -1, ids)
+    kinds = tf.where(brand | (not tokenizer.slots), -1, ids)
     last = (kinds == _shifted(kinds, 1, 0)) & ~_shifted(touches, -1, False)
     spaced = tf.strings.regex_replace(pieces, "^ ?", " ")
     return tf.where(touches, tf.where(last, link, ",") + spaced, pieces)

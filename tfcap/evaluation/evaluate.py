@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tfcap import progress
-from tfcap.captioning import generation
-from tfcap.captioning.model import Captioning
+from tfcap.captioning import generation, inputs
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 from tfcap.evaluation import measure, score
 from tfcap.evaluation.coco_results import write_results
-from tfcap.evaluation.predict import in_order, predict
+from tfcap.evaluation.predict import predict
 from tfcap.metrics.scores import Scores
 from tfcap.metrics.spo import BEAMS
 from tfcap.records import dataset
+from tfcap.records.batches import in_order
 from tfcap.records.manifest import Records
 from tfcap.reports.deviations import plot_deviations
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.schema.example import Split
 from tfcap.storage import edits, files
 
@@ -40,12 +42,12 @@ class Options:
     overwrite: bool = False
 
 
-def check_output(output: files.Location, inputs: Sequence[Path], overwrite: bool) -> None:
+def check_output(output: files.Location, read: Sequence[Path], overwrite: bool) -> None:
     """Refuses a folder in which the results would replace an input, or a file with edits."""
     files.require_own(output, "evaluate")
     for path in (output / name for name in (PREDICTIONS, METRICS, DEVIATIONS)):
         if isinstance(path, Path):
-            files.refuse_input(path, inputs)
+            files.refuse_input(path, read)
         edits.check(path, overwrite)
 
 
@@ -60,22 +62,17 @@ def evaluate(
     check_output(output, [options.baseline] if options.baseline else [], overwrite)
     # A mistake in it should not wait for the captioning.
     baseline = score.System.read(options.baseline) if options.baseline else None
-    captioning = Captioning.load(
-        run,
-        with_backbone=not records.manifest.features,
-        backbone_weights=options.backbone_weights,
-        precision=options.precision,
-    )
-    captioning.freeze("float32")  # As in validation, and the same on every machine.
-    records.require(captioning.backbone_id, captioning.config.model.grid)
-    search = captioning.search(options.beam_size)
-    generate = generation.generator(captioning, search, keep=min(BEAMS, search.beam_size))
-    boosts = captioning.boosts(options.object_boost, options.entity_boost)
-    brands = [*captioning.vocabulary.brands, *options.scoring.brands]
+    plan, cached = arithmetic.for_evaluation(options.precision), records.manifest.features
+    model = load(run, plan, options.backbone_weights, with_backbone=not cached)
+    records.require(model.backbone_id, model.config.model.grid)
+    search = generation.search_of(model, options.beam_size)
+    generate = generation.generator(model, search, keep=min(BEAMS, search.beam_size))
+    boosts = inputs.boosts(model, options.object_boost, options.entity_boost)
+    brands = [*model.vocabulary.brands, *options.scoring.brands]
 
     with files.owning(output, "evaluate"), dataset.naming_damage(records):
-        batches = (batch | boosts for batch in in_order(captioning, records, options.split))
-        predictions = predict(captioning, generate, batches)
+        batches = (batch | boosts for batch in in_order(records, options.split, model.fields))
+        predictions = predict(model, generate, batches)
         pairs = measure.spooled(
             (one.example, one.output)
             for one in progress.bar(predictions, "Captioning", "photo", images)

@@ -12,7 +12,7 @@ import tensorflow as tf
 from PIL import Image
 from tensorflow_serving.apis import prediction_log_pb2
 
-from tfcap.captioning.model import Captioning
+from tfcap.captioning.model import Model
 from tfcap.errors import TfcapError
 from tfcap.export import replay
 from tfcap.export.signatures import Signatures
@@ -25,7 +25,7 @@ _KIND = "versions"
 
 
 def export(
-    captioning: Captioning,
+    model: Model,
     output: Location,
     beam_size: int | None = None,
     spotter: BrandSpotter | None = None,
@@ -35,15 +35,13 @@ def export(
 
     A server that watches `output` sees the version only once it is whole and has passed the check.
     """
-    assert captioning.backbone
+    assert model.backbone
     files.require_own(output, "export", _KIND)  # This should not wait for the tracing.
     # Variables held by a plain tf.Module are lost to the graph loader that servers use.
     archive = keras.export.ExportArchive()
-    for part in (*captioning.parts, captioning.backbone.model):
+    for part in (*model.layers, model.backbone.model, *model.tokenizer.resources):
         archive.track(part)
-    if tokenizer := captioning.labels.tokenize.resource:
-        archive.track(tokenizer)
-    signatures, sample, requests = Signatures(captioning, beam_size, spotter), _sample(), {}
+    signatures, sample, requests = Signatures(model, beam_size, spotter), _sample(), {}
     for name, (function, specs) in signatures.by_name().items():
         archive.add_endpoint(name, function, specs)
         requests[name] = {spec.name: sample[spec.name] for spec in specs}
@@ -55,7 +53,7 @@ def export(
             archive.write_out(str(scratch), verbose=False)
             _write_warm_up(scratch / replay.WARM_UP, requests)
             if check:
-                _check(scratch, signatures.best(sample["image"]), bool(tokenizer))
+                _check(scratch, signatures.best(sample["image"]), bool(model.tokenizer.resources))
             numbers = [int(one.name) for one in output.iterdir() if one.name.isdecimal()]
             version = output / str(max(numbers, default=0) + 1)
             files.move(scratch, version)

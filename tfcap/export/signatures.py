@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tfcap.captioning import generation, given
-from tfcap.captioning.model import Captioning
+from tfcap.captioning import generation, given, inputs
+from tfcap.captioning.model import Model
 from tfcap.export import graph_decoding
 from tfcap.models.base import Tensors
 from tfcap.vision.brand_spotter import BrandSpotter
@@ -21,12 +21,10 @@ _BOOSTS = [tf.TensorSpec([], tf.float32, name) for name in ("object_boost", "ent
 
 
 class Signatures:
-    def __init__(
-        self, captioning: Captioning, beam_size: int | None, spotter: BrandSpotter | None
-    ) -> None:
+    def __init__(self, model: Model, beam_size: int | None, spotter: BrandSpotter | None) -> None:
         """Every signature looks for the `spotter`'s brands, and names those that it finds."""
         self._spotter = spotter
-        self._captioning, self._search = captioning, captioning.search(beam_size)
+        self._model, self._search = model, generation.search_of(model, beam_size)
         # Each is traced once, for all the signatures that use it.
         self._encode = tf.function(self._features, _IMAGE, autograph=False)
         self._plain = tf.function(lambda image: self._generate(image), _IMAGE, autograph=False)
@@ -77,9 +75,9 @@ class Signatures:
         )
 
     def _features(self, image: tf.Tensor) -> Tensors:
-        assert self._captioning.backbone
-        pixels = graph_decoding.load(image, self._captioning.backbone.size)
-        return self._captioning.encode({"pixels": pixels})
+        assert self._model.backbone
+        pixels = graph_decoding.load(image, self._model.backbone.size)
+        return inputs.with_features(self._model, {"pixels": pixels})
 
     def _generate(
         self,
@@ -89,25 +87,26 @@ class Signatures:
         keep: int = 1,
     ) -> Tensors:
         """Adds any `brands` [B, C], which `confidences` are for."""
-        captioning, labels = self._captioning, labels or {}
+        model, labels = self._model, labels or {}
         nothing = tf.zeros_like(image)[:, None]  # It spares the graph a list of width 0.
-        parts = {
-            "entity": labels.get("required", nothing),
-            "labels": tf.concat([labels.get("offers", nothing), nothing], 1),
-        }
-        names = tf.concat(list(parts.values()), 1)
-        sources = tf.concat([tf.fill(tf.shape(part), source) for source, part in parts.items()], 1)
-        objects = tf.concat([labels.get("objects", nothing), nothing], 1)
         batch = self._encode(image)
-        batch |= {"object_labels": objects, "entity_labels": names, "boosts": boosts}
-        if labels or self._spotter:
-            batch |= {"sources": sources, "required": (sources == "entity") & (names != "")}
+        parts = {"entity": labels.get("required", nothing)}
         if self._spotter:
             spotted, confidences = self._spotter(batch["pooled"])
-            batch = given.with_brands(batch, spotted, self._spotter.brands)
+            most = tf.reduce_max(tf.math.count_nonzero(spotted, 1, dtype=tf.int32))
+            parts["brands"] = tf.where(spotted == "", "", "BRAND:" + spotted)[:, :most]
+        parts["labels"] = tf.concat([labels.get("offers", nothing), nothing], 1)
+        names = tf.concat(list(parts.values()), 1)
+        sources = tf.concat([tf.fill(tf.shape(part), source) for source, part in parts.items()], 1)
+        if self._spotter:
+            names = given.without_aliases(names, self._spotter.brands)
+        objects = tf.concat([labels.get("objects", nothing), nothing], 1)
+        batch |= {"object_labels": objects, "entity_labels": names, "boosts": boosts}
+        if labels or self._spotter:
+            batch |= {"sources": sources, "required": (sources != "labels") & (names != "")}
 
-        outputs = generation.generate(captioning, batch, self._search, keep)
-        if own := [brand.name for brand in captioning.vocabulary.brands]:
+        outputs = generation.generate(model, batch, self._search, keep)
+        if own := [brand.name for brand in model.vocabulary.brands]:
             outputs["brands"] = tf.tile([own], (tf.size(image), 1))
         if self._spotter:
             for key, values in {"brands": spotted, "confidences": confidences}.items():

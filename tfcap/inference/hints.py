@@ -1,46 +1,18 @@
-"""What a user says of the photos: names that must appear, and labels that may."""
+"""Names and brands, in the forms in which a user may give them."""
 
-import dataclasses
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from tfcap.errors import TfcapError
-from tfcap.photos.metadata import Metadata, read_metadata
-from tfcap.readers.labels import Labels
+from tfcap.readers.brands import read_brands
 from tfcap.schema.example import Entity
-from tfcap.schema.results import Name
+from tfcap.storage.files import PathLike
 from tfcap.tables import fields
+from tfcap.text.brands import Brand
 
 Entities = str | Entity | Iterable[str | Entity | tuple[str, str]]
-
-
-@dataclasses.dataclass(frozen=True)
-class Hints:
-    """One photo's labels. The model may leave out any object, and any name that is `offered`."""
-
-    objects: tuple[str, ...] = ()
-    required: tuple[Name, ...] = ()
-    offered: tuple[Name, ...] = ()
-    doubts: tuple[str, ...] = ()
-
-
-@dataclasses.dataclass(frozen=True)
-class Sources:
-    """Where a job's hints come from."""
-
-    entities: Sequence[Entity] = ()
-    labels: Labels | None = None
-    require_labels: bool = False
-    metadata: bool = False
-
-    def hints(self, image: Path | bytes) -> Hints:
-        listed = self.labels.of(image) if self.labels and isinstance(image, Path) else None
-        metadata = read_metadata(image) if self.metadata else Metadata([], [])
-        required = _names(self.entities, "entity") + _names(metadata.entities, "metadata")
-        offered = _names(listed.entities if listed else (), "labels")
-        if self.require_labels:
-            required, offered = required + offered, ()
-        return Hints(listed.objects if listed else (), required, offered, tuple(metadata.doubts))
+Brands = PathLike | Iterable[str | Brand]
 
 
 def parse_entities(entities: Entities) -> list[Entity]:
@@ -57,5 +29,9 @@ def parse_entities(entities: Entities) -> list[Entity]:
     return found
 
 
-def _names(entities: Iterable[Entity], source: str) -> tuple[Name, ...]:
-    return tuple(Name(entity.name, entity.type, source) for entity in entities)
+def parse_brands(brands: Brands | None) -> tuple[Brand, ...]:
+    """Takes a brands file, or the brands themselves."""
+    if isinstance(brands, str | os.PathLike):
+        return tuple(read_brands(Path(brands)))
+    listed = brands or ()
+    return tuple(one if isinstance(one, Brand) else Brand(fields.tidy_name(one)) for one in listed)

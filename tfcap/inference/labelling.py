@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 from tfcap.photos import images
 from tfcap.records import codec
@@ -20,9 +20,8 @@ from tfcap.schema.example import SPLITS
 from tfcap.text.brands import Brand
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone
-from tfcap.vision.brand_examples import read_brand_examples
-from tfcap.vision.brand_spotter import BrandSpotter
 from tfcap.vision.labeller import ObjectLabeller
+from tfcap.vision.spotting import spotter_for
 
 _Pooled = np.ndarray | images.UnreadableImageError
 
@@ -41,14 +40,10 @@ class Options:
 
 def label(paths: Sequence[Path], folder: Path, options: Options) -> Iterator[dict[str, object]]:
     """Yields a row for each photo, in order, for a table that will lie in `folder`."""
-    precision = runtime.quickest(options.precision)
-    backbone = Backbone("siglip", options.backbone_weights, precision)
+    quickest = arithmetic.for_labelling(options.precision)
+    backbone = Backbone("siglip", options.backbone_weights, quickest)
     encoder, weights = _Encoder(backbone, options.reuse), backbone.id.weights
-    spotter = None
-    if options.brands or options.brand_examples:
-        examples = options.brand_examples
-        taught = read_brand_examples(examples, backbone) if examples else None
-        spotter = BrandSpotter.pretrained(options.brands, weights, taught)
+    spotter = spotter_for(backbone, options.brands, options.brand_examples)
     labeller = ObjectLabeller.pretrained(weights, options.objects)
 
     for start in range(0, len(paths), LABEL_CHUNK):

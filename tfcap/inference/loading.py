@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic, runtime
+from tfcap.readers.configs import read_stored_config
 from tfcap.runs.directory import RunDirectory
 from tfcap.storage.files import Location, PathLike
 
@@ -36,12 +37,12 @@ def load(
     """
     run = find_run(model)
     runtime.start_tensorflow()
-    from tfcap.captioning.model import Captioning
     from tfcap.inference.captioner import Captioner
+    from tfcap.runs import loading
 
-    return Captioner(
-        Captioning.load(run, backbone_weights=backbone_weights, precision=precision, quickest=True)
-    )
+    config = read_stored_config(run.config)
+    plan = arithmetic.for_captioning(precision, config.model.pooled or config.backbone.tune)
+    return Captioner(loading.load(run, plan, backbone_weights))
 
 
 def load_rows(

@@ -91,7 +91,8 @@ class _Worker:
 
     @functools.cached_property
     def _work(self) -> Callable[[Any], Any]:
-        threads.claim_process()
+        threads.share_cores()
+        runtime.own_process()
         runtime.start_tensorflow()
         return self._start()
 

@@ -2,15 +2,13 @@
 
 import dataclasses
 import functools
+import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from absl import flags
-
 from tfcap import progress
-from tfcap.bin import command
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.errors import TfcapError, some
 from tfcap.jobs.beam import Beam
 from tfcap.photos.folders import SUFFIXES, walk
@@ -20,6 +18,8 @@ from tfcap.storage.remote import RemotePath
 from tfcap.tables import writing
 from tfcap.tables.reading import JSON_LINES
 from tfcap.version import __version__
+
+_log = logging.getLogger(__name__)
 
 # What is read from a folder: photos, labels, a manifest, and weights with their tokenizer.
 _READ_IN_FOLDERS = SUFFIXES | {".json", *JSON_LINES, ".safetensors", ".model"}
@@ -56,11 +56,15 @@ class PhotoJob:
         output: Path | None,
         columns: Sequence[str],
         inputs: Iterable[files.PathLike | None],
+        settings: Mapping[str, object],
         overwrite: bool = False,
     ) -> None:
-        """`inputs` are the files and folders, other than the photos, that decide the rows."""
+        """`inputs` are the files and folders, other than the photos, that decide the rows.
+
+        So do the `settings`, among which is any `precision`.
+        """
         self._images, self._output, self._columns = images, output, columns
-        self._overwrite = overwrite
+        self._settings, self._overwrite = settings, overwrite
         self.failed: list[str] = []
         self._stamps: list[object] = []
         self.depend_on(inputs)
@@ -88,14 +92,13 @@ class PhotoJob:
             keys = self._fill(kept, worker, doing, beam)
             self._write(row for key in keys for row in kept[key])
 
-    def conclude(self, done: str, failing: str) -> int:
-        """Tells how it went, and returns the exit status."""
+    def conclude(self, done: str, failing: str) -> None:
+        """Logs how it went."""
         if self._output:
             count = len(self._images)
-            command.tell(f"{done} {count - len(self.failed):,} of {count:,} into {self._output}.")
+            _log.info(f"{done} {count - len(self.failed):,} of {count:,} into {self._output}.")
         if self.failed:
-            command.tell(f"Could not {failing} {some(self.failed, 3)}.")
-        return command.SOME_INPUTS_FAILED if self.failed else 0
+            _log.info(f"Could not {failing} {some(self.failed, 3)}.")
 
     def _fill(self, kept: Journal, worker: Worker, doing: str, beam: Beam | None) -> list[str]:
         """Computes whole batches, since bfloat16 rounds differently in other company."""
@@ -110,7 +113,7 @@ class PhotoJob:
         missing = [index for index, key in enumerate(keys) if key not in kept]
         images = [image for index in missing for image in batches[index]]
         if done := count - len(images):
-            command.tell(f"Resuming with {done:,} of {count:,} photos done.")
+            _log.info(f"Resuming with {done:,} of {count:,} photos done.")
         if beam and self._output:
             tasks = ((keys[n], (batches[n], worker.options(batches[n]))) for n in missing)
             scratch = self._output.with_name(f".{self._output.name}.beam").absolute()
@@ -130,8 +133,8 @@ class PhotoJob:
         return keys
 
     def _key(self) -> str:
-        settings = flags.FLAGS.flag_values_dict() | {"beam_options": None, "overwrite": None}
-        precision = runtime.quickest(str(settings.get("precision", "auto")))
+        settings = self._settings
+        precision = arithmetic.for_labelling(str(settings.get("precision", "auto"))).name
         # Which labels a photo gets also depends on the names of the other photos.
         names = files.digest(b"\0".join(map(os.fsencode, self._images)))
         return journal.key(

@@ -9,14 +9,15 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import final
+from tfcap.layers.base import Layer
 from tfcap.layers.packing import in_few_shapes
+from tfcap.layers.words import Words
 from tfcap.text.vocabulary import PAD
 
 State = tuple[tf.Tensor, tf.Tensor]  # Output and cell, each [N, W].
 
 
-class PackedLSTM(keras.layers.Layer):
+class PackedLSTM(Layer):
     """Equal to Keras' LSTM, which computes every padded step and projects one step at a time."""
 
     def __init__(self, width: int, scale: float, **options: Any) -> None:
@@ -37,7 +38,7 @@ class PackedLSTM(keras.layers.Layer):
 
     def step(self, projected: tf.Tensor, state: State) -> State:
         """Returns the state after reading inputs that have been through `project`."""
-        return gate(projected + final.dense(state[0], self.recurrent_kernel, self.bias), state[1])
+        return gate(projected + self.dense(state[0], self.recurrent_kernel, self.bias), state[1])
 
     def call(self, first: tf.Tensor, inputs: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
         """Reads `first` [N, W] and then `inputs` [R, W], which stand where `tokens` are real."""
@@ -75,10 +76,16 @@ class PackedLSTM(keras.layers.Layer):
 
     def project(self, inputs: tf.Tensor) -> tf.Tensor:
         """[N, W] to [N, 4W]. It is linear, so parts of a sum may go through it apart."""
-        return tf.matmul(inputs, final.read(self.kernel, inputs.dtype))
+        return tf.matmul(inputs, self.read(self.kernel, inputs.dtype))
+
+    def project_words(self, words: Words, ids: tf.Tensor) -> tf.Tensor:
+        """`project` of embeddings. Looking frozen ones up saves a third of a step."""
+        if not self.arithmetic.frozen:
+            return self.project(words(ids))
+        return tf.gather(self.once(lambda: self.project(words(tf.range(words.size)))), ids)
 
     def _biased(self, inputs: tf.Tensor) -> tf.Tensor:
-        return final.dense(inputs, self.kernel, self.bias)
+        return self.dense(inputs, self.kernel, self.bias)
 
 
 def gate(gates: tf.Tensor, cell: tf.Tensor) -> State:

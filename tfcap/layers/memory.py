@@ -10,7 +10,6 @@ Shapes: B images, M texts, D the backbone's width, A principal axes that are kep
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import final
 from tfcap.layers.parts import MASKED, Part
 
 
@@ -48,7 +47,7 @@ class TextMemory(Part):
 
     def call(self, pooled: tf.Tensor) -> tf.Tensor:
         """Likewise from photos' embeddings."""
-        codes = final.read(self.codes, tf.float32)
+        codes = self.read(self.codes, tf.float32)
         # The photo's cosine with the mean is the same for every text, and so drops out.
         query = tf.matmul(tf.math.l2_normalize(pooled, 1), self.axes) * self.units
         fits = tf.matmul(query / self._temperature, codes, transpose_b=True)

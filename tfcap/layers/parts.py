@@ -4,20 +4,22 @@ Keras' own layers do the same in ops that are slower on a CPU: oneDNN fuses only
 and most of a small model's step would go on random numbers and on the gradient of the norm.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import final, onednn
+from tfcap.layers import onednn
+from tfcap.layers.base import Activation, Layer
 
 _EPSILON = 1e-6
 # Low enough for a weight of exactly 0, and finite, so that bfloat16 can add to it.
 MASKED = -1e9
 
 
-class Part(keras.layers.Layer):
+class Part(Layer):
     """A layer whose weights exist from the start, and which leaves dtypes to its caller."""
 
     def __init__(self, name: str) -> None:
@@ -25,6 +27,12 @@ class Part(keras.layers.Layer):
 
     def build(self, *_: Any) -> None:
         """There is nothing left to build."""
+
+    def attend(
+        self, queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor | None
+    ) -> tf.Tensor:
+        fused = self.arithmetic.onednn and bias is not None
+        return attend(queries, keys, values, bias, onednn.attend if fused else attend_by_head)
 
 
 class Linear(Part):
@@ -36,8 +44,8 @@ class Linear(Part):
         self.kernel = self.add_weight((inputs, outputs), spread, name="kernel")
         self.bias = self.add_weight((outputs,), keras.initializers.Constant(bias), name="bias")
 
-    def call(self, rows: tf.Tensor, activation: final.Activation = None) -> tf.Tensor:
-        return final.dense(rows, self.kernel, self.bias, activation)
+    def call(self, rows: tf.Tensor, activation: Activation = None) -> tf.Tensor:
+        return self.dense(rows, self.kernel, self.bias, activation)
 
 
 class Norm(Part):
@@ -47,7 +55,7 @@ class Norm(Part):
         self.offset = self.add_weight((width,), "zeros", name="offset")
 
     def call(self, rows: tf.Tensor) -> tf.Tensor:
-        return norm(rows, self.scale, self.offset)
+        return norm(rows, self.read(self.scale, rows.dtype), self.read(self.offset, rows.dtype))
 
 
 class Dropout(Part):
@@ -68,9 +76,8 @@ class Dropout(Part):
         return values * kept
 
 
-def norm(rows: tf.Tensor, scale: keras.Variable, offset: keras.Variable) -> tf.Tensor:
-    scaled = normalized(rows) * final.read(scale, rows.dtype)
-    return tf.nn.bias_add(scaled, final.read(offset, rows.dtype))
+def norm(rows: tf.Tensor, scale: tf.Tensor, offset: tf.Tensor) -> tf.Tensor:
+    return tf.nn.bias_add(normalized(rows) * scale, offset)
 
 
 @tf.custom_gradient
@@ -99,23 +106,25 @@ def by_head(padded: tf.Tensor, heads: int) -> tf.Tensor:
     return tf.transpose(split, (0, 2, 1, 3))
 
 
-def attend(
-    queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor | None = None
-) -> tf.Tensor:
-    """Queries [G, Q, W] over keys and values [G, H, S, W/H], giving [G, Q, W]."""
-    _, heads, _, depth = keys.shape
-    return join_heads(attend_by_head(by_head(queries, heads), keys, values, bias, depth**-0.5))
-
-
 def attend_by_head(
     queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor | None, scale: float
 ) -> tf.Tensor:
-    if bias is not None and final.calls_onednn(queries.dtype):
-        return onednn.attend(queries, keys, values, bias, scale)
     # In this order, oneDNN makes one op of the product, the scale and the bias.
     scores = tf.matmul(queries, keys, transpose_b=True)
     scores = scores if scale == 1 else scores * scale
     return tf.matmul(tf.nn.softmax(scores if bias is None else scores + bias), values)
+
+
+def attend(
+    queries: tf.Tensor,
+    keys: tf.Tensor,
+    values: tf.Tensor,
+    bias: tf.Tensor | None = None,
+    kernel: Callable[..., tf.Tensor] = attend_by_head,
+) -> tf.Tensor:
+    """Queries [G, Q, W] over keys and values [G, H, S, W/H], giving [G, Q, W]."""
+    _, heads, _, depth = keys.shape
+    return join_heads(kernel(by_head(queries, heads), keys, values, bias, depth**-0.5))
 
 
 def join_heads(split: tf.Tensor) -> tf.Tensor:

@@ -5,11 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfcap.layers import final
+from tfcap.layers.base import Layer
 from tfcap.layers.packing import in_few_shapes
 
 
-class Words(keras.layers.Layer):
+class Words(Layer):
     """Embeds ids [R] as [R, W] or, with `reverse`, turns [R, W] into logits [R, V]."""
 
     def __init__(
@@ -28,10 +28,10 @@ class Words(keras.layers.Layer):
 
     def call(self, inputs: tf.Tensor, reverse: bool = False, training: bool = False) -> tf.Tensor:
         if not reverse:
-            return tf.gather(final.read(self.embeddings, self.compute_dtype), inputs)
+            return tf.gather(self.read(self.embeddings, self.compute_dtype), inputs)
         rows = tf.cast(inputs, self.compute_dtype)
         logits = in_few_shapes(self._logits, rows) if training else self._logits(rows)
         return tf.cast(logits, tf.float32)
 
     def _logits(self, rows: tf.Tensor) -> tf.Tensor:
-        return final.dense(rows, self.predictions, self.bias, transposed=True)
+        return self.dense(rows, self.predictions, self.bias, transposed=True)

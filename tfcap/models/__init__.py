@@ -1,1 +1,1 @@
-"""The architectures, and the run directory that stores a trained one."""
+"""The architectures."""

@@ -3,9 +3,8 @@
 Shapes: B images, N captions, K beams, T steps, R real steps, D feature width, V tokens.
 """
 
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
 
 import keras
 import tensorflow as tf
@@ -15,7 +14,7 @@ from tfcap.schema.backbones import feature_shapes
 
 Tensors = dict[str, tf.Tensor]
 # From the predicted coverage scores [B, 2] to those that the captions are to have.
-Aim = Callable[[tf.Tensor], tf.Tensor]
+Boost = Callable[[tf.Tensor], tf.Tensor]
 
 
 class Sizes(NamedTuple):
@@ -33,7 +32,7 @@ class Start(NamedTuple):
         embedding: As in the graph, [B, W].
         context: What an image's beams share.
         state: What each beam has of its own.
-        coverage: With coverage control, the scores that it aims at, [B, 2].
+        coverage: With coverage control, the scores that its captions are to have, [B, 2].
     """
 
     embedding: tf.Tensor
@@ -49,29 +48,27 @@ class CaptionModel(keras.Model):
     image. It returns `logits` [R, V], which predict the real tokens in row order, and `embedding`
     [B, W], which the brand and rating heads read. A weight's name and leading entries keep their
     meaning when the vocabulary grows.
+
+    Attributes:
+        pretrained: The folder or Hugging Face name of any weights that it brings. Its constructor
+            then gets their `Checkpoint` after the config and the sizes.
     """
 
+    pretrained: ClassVar[str] = ""
     standardizers: dict[str, Standardize]
     coverage_standardizer: Standardize | None = None
 
     @property
-    def bystanders(self) -> list[keras.Variable]:
+    def detached_weights(self) -> list[keras.Variable]:
         """The weights that learn from the rest of the model, and must not affect how it learns."""
         return []
 
-    @contextlib.contextmanager
-    def computing_in(self, policy: str) -> Iterator[None]:
-        """A graph that is traced inside the block keeps the dtype policy. The model does not."""
-        layers = [layer for layer in self.layers if not isinstance(layer, Standardize)]
-        for layer in layers:
-            layer.dtype_policy = policy
-        try:
-            yield
-        finally:
-            for layer in layers:
-                layer.dtype_policy = "float32"
+    @property
+    def pretrained_weights(self) -> list[keras.Variable]:
+        """The weights that stay as its checkpoint has them, and that a run does not copy."""
+        return []
 
-    def start(self, inputs: Tensors, aim: Aim = tf.identity) -> Start:
+    def start(self, inputs: Tensors, boost: Boost = tf.identity) -> Start:
         """Encodes the images and their labels, once for all steps."""
         raise NotImplementedError
 

@@ -20,7 +20,7 @@ from tfcap.layers.standardize import Standardize
 from tfcap.layers.steps import PerStep, Previous
 from tfcap.layers.transformer import Decoder, Encoder, Memory
 from tfcap.layers.words import Words
-from tfcap.models.base import Aim, CaptionModel, Sizes, Start, Tensors, graph_inputs
+from tfcap.models.base import Boost, CaptionModel, Sizes, Start, Tensors, graph_inputs
 from tfcap.text.vocabulary import START
 
 
@@ -101,18 +101,18 @@ class MultiEncoder(CaptionModel):
         self.standardizers, self.coverage_standardizer, self._own = standardizers, own.scores, own
 
     @property
-    def bystanders(self) -> list[keras.Variable]:
+    def detached_weights(self) -> list[keras.Variable]:
         return [] if self._own.regressors is None else self._own.regressors.trainable_weights
 
-    def start(self, inputs: Tensors, aim: Aim = tf.identity) -> Start:
+    def start(self, inputs: Tensors, boost: Boost = tf.identity) -> Start:
         own = self._own
         encoded, real, pooled = own.encode(inputs)
         memories, past = own.decoder.start(list(encoded.values()), real)
         copied = () if own.copier is None else (encoded["entities"], inputs["entities"])
         if own.regressors is None or own.scores is None:
             return Start(pooled[0], Context(memories, (), copied), past)
-        aimed = aim(own.regressors(pooled))
-        return Start(pooled[0], Context(memories, own.scores(aimed), copied), past, aimed)
+        target = boost(own.regressors(pooled))
+        return Start(pooled[0], Context(memories, own.scores(target), copied), past, target)
 
     def step(
         self, ids: tf.Tensor, position: tf.Tensor, context: Context, state: Shared

@@ -11,13 +11,12 @@ import tensorflow as tf
 from keras import layers
 
 from tfcap.config import ModelConfig
-from tfcap.layers import final
 from tfcap.layers.lstm import PackedLSTM, State
 from tfcap.layers.packing import Evenly
 from tfcap.layers.standardize import Standardize
 from tfcap.layers.steps import PerCaption, PerStep, Previous
 from tfcap.layers.words import Words
-from tfcap.models.base import Aim, CaptionModel, Sizes, Start, Tensors, graph_inputs
+from tfcap.models.base import Boost, CaptionModel, Sizes, Start, Tensors, graph_inputs
 
 
 class ShowAndTell(CaptionModel):
@@ -48,7 +47,7 @@ class ShowAndTell(CaptionModel):
         self._project, self._words, self._lstm = project, words, lstm
         self._every_step = config.image_at_every_step
 
-    def start(self, inputs: Tensors, aim: Aim = tf.identity) -> Start:
+    def start(self, inputs: Tensors, boost: Boost = tf.identity) -> Start:
         image = self._project(_one_vector(inputs, self.standardizers))
         context = (image, self._lstm.project(image)) if self._every_step else ()
         return Start(image, context, self._lstm.start(image))
@@ -62,13 +61,7 @@ class ShowAndTell(CaptionModel):
             layout = Evenly(tf.shape(context[index])[0])
             return layout.ungroup(layout.group(beams) + context[index][:, None])
 
-        def projected(ids: tf.Tensor) -> tf.Tensor:
-            return self._lstm.project(self._words(ids))
-
-        if final.is_on():  # Looking each word's share of the gates up saves a third of a step.
-            words = tf.gather(final.once(lambda: projected(tf.range(self._words.size))), ids)
-        else:
-            words = projected(ids)
+        words = self._lstm.project_words(self._words, ids)
         state = self._lstm.step(plus(words, 1), state)
         return self._words(plus(state[0], 0), reverse=True), state
 

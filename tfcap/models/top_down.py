@@ -17,7 +17,7 @@ from tfcap.layers.parts import MASKED, Linear, Part
 from tfcap.layers.sources import ImageTokens, real_regions
 from tfcap.layers.steps import Previous, real_steps
 from tfcap.layers.words import Words
-from tfcap.models.base import Aim, CaptionModel, Sizes, Start, Tensors, graph_inputs
+from tfcap.models.base import Boost, CaptionModel, Sizes, Start, Tensors, graph_inputs
 
 State = list[tf.Tensor]  # The output and cell of the attention LSTM, then of the language LSTM.
 
@@ -90,7 +90,7 @@ class TopDown(CaptionModel):
         self.standardizers = standardizers
         self._look, self._words, self._lstms = look, words, lstms
 
-    def start(self, inputs: Tensors, aim: Aim = tf.identity) -> Start:
+    def start(self, inputs: Tensors, boost: Boost = tf.identity) -> Start:
         image = self._look(inputs)
         return Start(image[2], *self._lstms.start(*image))
 

@@ -16,7 +16,6 @@ import regex
 
 from tfcap.photos import iim, xmp
 from tfcap.photos.embedded import Embedded, read_embedded
-from tfcap.photos.images import read_bytes
 from tfcap.photos.sidecars import read_sidecars
 from tfcap.schema.example import Entity
 from tfcap.tables.fields import tidy_name
@@ -86,18 +85,14 @@ class Metadata(NamedTuple):
     doubts: list[str]
 
 
-def read_metadata(image: Path | bytes) -> Metadata:
+def read_metadata(data: bytes, path: Path | None = None) -> Metadata:
     """Returns the people shown, then at most one place and one event.
 
-    Each type comes whole from the first source that has a field for it: the sidecars of a path,
-    the file's XMP, then its IIM.
-
-    Raises:
-        UnreadableImageError: The photo's own file cannot be read.
+    Each type comes whole from the first source that has a field for it: the sidecars beside
+    its `path`, the file's XMP, then its IIM.
     """
-    data = read_bytes(image) if isinstance(image, Path) else image
     doubts: list[str] = []
-    sidecars = list(read_sidecars(image, data, doubts)) if isinstance(image, Path) else []
+    sidecars = list(read_sidecars(path, data, doubts)) if path else []
     embedded = read_embedded(data, doubts)
     sources = [_from_xmp(photo, doubts) for photo in (*sidecars, embedded.descriptions)]
     *beside, inside = sources

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tfcap import progress
-from tfcap.captioning.model import Captioning
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError, some
 from tfcap.jobs.beam import Beam
 from tfcap.preparation import refusals, shards, texts
@@ -17,6 +16,7 @@ from tfcap.readers.annotations import Annotations
 from tfcap.records import manifest
 from tfcap.records.manifest import Features, Manifest, Records, SplitContents, Store
 from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.schema.backbones import DEFAULT_GRID, NONE, REGIONS
 from tfcap.schema.example import Split
 from tfcap.storage import files
@@ -175,14 +175,16 @@ def _encoder(
         return shards.ImageEncoder()
     if regions:
         return RegionEncoder(regions, regions.features(options.grid))
-    precision = runtime.resolve_precision(options.precision)
-    int8 = options.precision == "int8" and not options.model and options.store != "text"
-    backbone = Backbone(options.backbone, options.backbone_weights, "int8" if int8 else precision)
-    id = backbone.id
+    precision = arithmetic.floats(options.precision)
+    plain = options.model or options.store == "text"  # These have no int8 form.
+    chosen = arithmetic.for_features(precision if plain else options.precision)
     if options.model:
-        captioning = Captioning.load(options.model, with_backbone=False)
-        captioning.attach(backbone)
-        id = captioning.backbone_id
+        model = load(options.model, arithmetic.Plan(chosen), options.backbone_weights)
+        assert model.backbone
+        backbone, id = model.backbone, model.backbone_id
+    else:
+        backbone = Backbone(options.backbone, options.backbone_weights, chosen)
+        id = backbone.id
     if before and before.features and not before.features.backbone.same_as(id):
         raise TfcapError(
             f"{output} holds features of {before.features.backbone}, not of {id}. "
@@ -194,7 +196,7 @@ def _encoder(
     grid = DEFAULT_GRID if options.grid is None else options.grid
     if options.backbone == NONE:
         return shards.ZeroEncoder(Features(id, "float32", grid, backbone.width))
-    features = Features(id, backbone.precision, grid, backbone.width)
+    features = Features(id, backbone.arithmetic.name, grid, backbone.width)
     return shards.FeatureEncoder(backbone, features, earlier)
 
 

@@ -3,48 +3,12 @@
 import dataclasses
 from pathlib import Path
 
-import msgspec
-
 from tfcap.errors import TfcapError
-from tfcap.schema.backbones import BackboneId
-from tfcap.schema.scales import Scale
+from tfcap.schema.run_info import FORMAT_VERSION, RunInfo
 from tfcap.storage import files
 from tfcap.storage.files import Location
 
-FORMAT_VERSION = 1
 STARTER = "starter"
-
-
-class Source(msgspec.Struct, frozen=True):
-    """Records or weights that a run came from: where they were, and a hash of what they held."""
-
-    folder: str
-    fingerprint: str
-
-
-class RunInfo(msgspec.Struct, frozen=True):
-    """The contents of run.json.
-
-    Attributes:
-        backbone: The pretrained weights. What tuning changed is in the run's own weights.
-        feature_width: The length of the backbone's vectors.
-        data: The training data.
-        versions: Of tfcap and the libraries that trained it.
-        scales: The rating scales that it has heads for.
-        parent: The run that it started from.
-        listed_brands: A hash of the brands file that it was given.
-        memories: How many texts its memory has room for.
-    """
-
-    format_version: int
-    backbone: BackboneId
-    feature_width: int
-    data: list[Source]
-    versions: dict[str, str]
-    scales: dict[str, Scale] = {}
-    parent: Source | None = None
-    listed_brands: str = ""
-    memories: int = 0
 
 
 @dataclasses.dataclass(frozen=True)

@@ -198,26 +198,10 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         )
 
     def fingerprint(self) -> str:
-        """Of the tokens. Stored weights depend on its value."""
-        return files.digest(msgspec.json.encode(self.tokens))
-
-    def whole_fingerprint(self) -> str:
         """Of all that gives an id its meaning. Stored weights depend on its value."""
         brands = [(brand.name, brand.aliases) for brand in self.brands]
         parts = (self.tokens, self.ending, brands, self.classwords, self.types, self.slots)
         return files.digest(msgspec.json.encode(parts), self.bpe, b"symbols" * self.symbols)
-
-    def agrees_with_tokens(self) -> bool:
-        """Whether the brands, slots and subwords are those that the tokens spell."""
-        try:
-            model = subwords.processor(self.bpe) if self.bpe else None
-            pieces = model.id_to_piece(list(range(len(model)))) if model else []
-            named = [self.tokens[id] for id in (*self.classwords, *self.slots)]
-        except (RuntimeError, IndexError):
-            return False
-        slots = [f"<{one}>" for one in self.types] if self.slots else []
-        expected = [*(brand.name for brand in self.brands), *slots]
-        return named == expected and list(self.tokens[: len(pieces)]) == pieces
 
 
 def gapped(caption: str, finder: BrandFinder | None, names: Sequence[str]) -> str:

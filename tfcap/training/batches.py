@@ -5,17 +5,17 @@ gets a share of its images, and only that share is parsed, decoded and tokenized
 batches are the same on any cluster.
 """
 
-import math
 import random
 
 import numpy as np
 import tensorflow as tf
 
-from tfcap.captioning.model import Captioning
+from tfcap.captioning import inputs
+from tfcap.captioning.model import Model
 from tfcap.config import Config
 from tfcap.models.base import Tensors
-from tfcap.records import codec, dataset
-from tfcap.records.batches import parse
+from tfcap.records import dataset
+from tfcap.records.batches import by_length, parse
 from tfcap.training.cluster import Cluster
 from tfcap.training.data import TrainingData
 from tfcap.training.targets import with_targets
@@ -24,8 +24,6 @@ from tfcap.vision import pixels
 _SHUFFLE_BYTES = 200 * 2**20
 _MOST_OPEN_FILES = 200
 _MEASURED_FILES = 1000
-# The longest captions of the images in one bucket differ by at most this factor.
-_BUCKET_GROWTH = 1.3
 
 
 def images_per_batch(config: Config, data: TrainingData) -> int:
@@ -33,20 +31,20 @@ def images_per_batch(config: Config, data: TrainingData) -> int:
     return max(1, round(config.train.batch_size / max(1, data.captions / data.images)))
 
 
-def epoch_batches(captioning: Captioning, data: TrainingData, epoch: int) -> tf.data.Dataset:
+def epoch_batches(model: Model, data: TrainingData, epoch: int) -> tf.data.Dataset:
     """Returns the epoch's batches, each one whole."""
-    return epoch_shares(captioning, data, epoch, Cluster()).map(lambda _, shares: shares[0])
+    return epoch_shares(model, data, epoch, Cluster()).map(lambda _, shares: shares[0])
 
 
 def epoch_shares(
-    captioning: Captioning, data: TrainingData, epoch: int, cluster: Cluster, skip: int = 0
+    model: Model, data: TrainingData, epoch: int, cluster: Cluster, skip: int = 0
 ) -> tf.data.Dataset:
     """Returns, for each batch after the first `skip`, its B and the shares of this worker.
 
     A share has the batch's `seed` and the place of its own `first` image, which between them decide
     its random draws. One that would be empty has an image for which `counts` is 0.
     """
-    config = captioning.config
+    config = model.config
     order = random.Random(f"{config.train.seed}/{epoch}")
     shards = data.shards
     order.shuffle(shards)
@@ -57,45 +55,32 @@ def epoch_shares(
     )
     size = images_per_batch(config, data)
 
-    def bucket(record: tf.Tensor) -> tf.Tensor:
-        words = tf.cast(codec.parse_keys(record)["words"], tf.float32)
-        return tf.cast(
-            tf.math.log(tf.clip_by_value(words, 8, 40)) / math.log(_BUCKET_GROWTH), tf.int64
-        )
-
     def load(index: tf.Tensor, records: tf.Tensor) -> tuple[tf.Tensor, tuple[Tensors, ...]]:
         return tf.size(records), tuple(share(index, records, one) for one in cluster.own_replicas)
 
     def share(index: tf.Tensor, records: tf.Tensor, replica: int) -> Tensors:
         first, end = (tf.size(records) * one // cluster.replicas for one in (replica, replica + 1))
-        batch = parse(records[first : tf.maximum(end, first + 1)], data.manifest, captioning)
+        own = slice(first, tf.maximum(end, first + 1))
+        batch = parse(records[own], data.manifest, model.fields)
         own_seed = tf.stack([seed, index])
         batch |= {"seed": own_seed, "first": first, "counts": tf.cast(end > first, tf.float32)}
         if config.backbone.augment or config.backbone.flip:
             batch["pixels"] = _augment(batch["pixels"], own_seed, first, config)
-        if "recalled" in batch:
+        if "text" in batch and model.memory is not None:
             # A photo's recalled embedding is never exactly that of its caption.
-            shape = (tf.size(records), batch["recalled"].shape[1])
-            noise = tf.random.stateless_normal(shape, own_seed)[first : tf.maximum(end, first + 1)]
-            batch["recalled"] = tf.math.l2_normalize(
-                batch["recalled"] + config.memory.noise * noise, 1
-            )
-        return with_targets(batch, captioning)
+            exact = inputs.recalled(model, batch)
+            noise = tf.random.stateless_normal((tf.size(records), exact.shape[1]), own_seed)[own]
+            batch["recalled"] = tf.math.l2_normalize(exact + config.memory.noise * noise, 1)
+        return with_targets(batch, model)
 
     # A shortened epoch draws on all the files, and not just on the first few.
     at_once = _MOST_OPEN_FILES if data.epoch_images < data.images else 16
     files = tf.data.Dataset.from_tensor_slices([str(shard) for shard in shards])
     stored = files.interleave(tf.data.TFRecordDataset, cycle_length=at_once)
-    return (
-        dataset.in_fold(stored, data.sets[0].fold, "train")
-        .shuffle(int(np.clip(_SHUFFLE_BYTES / record_bytes, 64, 8192)), seed)
-        .take(data.epoch_images)
-        .group_by_window(bucket, lambda _, window: window.batch(size), size)
-        .enumerate()
-        .skip(skip)
-        .map(load, num_parallel_calls=2)
-        .prefetch(2)
-    )
+    stored = dataset.in_fold(stored, data.sets[0].fold, "train")
+    shuffled = stored.shuffle(int(np.clip(_SHUFFLE_BYTES / record_bytes, 64, 8192)), seed)
+    batches = by_length(shuffled.take(data.epoch_images), size)
+    return batches.enumerate().skip(skip).map(load, num_parallel_calls=2).prefetch(2)
 
 
 def _augment(images: tf.Tensor, seed: tf.Tensor, first: tf.Tensor, config: Config) -> tf.Tensor:

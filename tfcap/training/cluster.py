@@ -1,4 +1,4 @@
-"""The devices and machines that train together. One process on one device is the least of them."""
+"""The devices and machines that train together. By default that is one process on one device."""
 
 import contextlib
 import dataclasses

@@ -37,7 +37,10 @@ def cross_validate(
                     raise
                 _log.warning("Fold %d is left out: its selection metric is not finite.", fold + 1)
 
-        best = max(results, key=lambda i: validation.merit(config.train.select, results[i].metrics))
+        best = max(
+            results,
+            key=lambda i: validation.selection_score(config.train.select, results[i].metrics),
+        )
         values = {
             key: [results[i].metrics[key] if i in results else math.nan for i in range(folds)]
             for key in results[best].metrics

@@ -9,8 +9,8 @@ from tfcap.config import Config
 from tfcap.errors import TfcapError
 from tfcap.records import dataset
 from tfcap.records.manifest import Manifest, Records
-from tfcap.runs.directory import Source
 from tfcap.schema.example import Example, Split
+from tfcap.schema.run_info import Source
 from tfcap.storage import files
 
 

@@ -61,7 +61,7 @@ def defined(scores: tf.Tensor) -> tf.Tensor:
     return tf.where(tf.math.is_nan(scores), 0.0, scores)
 
 
-def reading(values: tf.Tensor) -> Loss:
+def watched(values: tf.Tensor) -> Loss:
     """A mean to be watched and not minimised."""
     return Loss(tf.reduce_sum(values), tf.cast(tf.size(values), tf.float32), 0.0)
 

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap.captioning import generation
-from tfcap.captioning.model import Captioning
+from tfcap.captioning.model import Model
 from tfcap.metrics.coverage import coverage
 from tfcap.metrics.reward import Reward
 from tfcap.models.base import Tensors
@@ -21,15 +21,15 @@ _KNOB_REWARD = 10.0
 _BOOSTS = (1.0, 1.0, 1.0, 1 / 1.5, 1.5)
 
 
-def own_captions(captioning: Captioning, batch: Tensors, reward: Reward) -> Tensors:
+def own_captions(model: Model, batch: Tensors, reward: Reward) -> Tensors:
     """Returns B*K captions as `tokens`, `owners`, any `coverage`, `rewards` and `advantages`."""
-    search, first = captioning.config.search, batch["first"]
-    lots = tf.random.stateless_uniform(
+    search, first = model.config.search, batch["first"]
+    draws = tf.random.stateless_uniform(
         (first + tf.size(batch["annotations"]), 2), batch["seed"], 0, len(_BOOSTS), tf.int32
     )[first:]
-    boosts = tf.gather(_BOOSTS, lots * int(captioning.config.model.coverage))
+    boosts = tf.gather(_BOOSTS, draws * int(model.config.model.coverage))
     start, _, beams, captions = generation.write(
-        captioning, batch | {"boosts": boosts}, search, search.beam_size
+        model, batch | {"boosts": boosts}, search, search.beam_size
     )
 
     def earn(*arrays: np.ndarray) -> np.ndarray:
@@ -56,8 +56,8 @@ def own_captions(captioning: Captioning, batch: Tensors, reward: Reward) -> Tens
         "rewards": tf.reshape(rewards, [-1]),
         "advantages": tf.reshape(rewards - tf.reduce_mean(rewards, 1, keepdims=True), [-1]),
     }
-    aimed = start.coverage
-    return found if aimed is None else found | {"coverage": tf.gather(aimed, owners)}
+    target = start.coverage
+    return found if target is None else found | {"coverage": tf.gather(target, owners)}
 
 
 def consensus_weights(batch: Tensors, reward: Reward, share: float) -> tf.Tensor:

@@ -9,13 +9,17 @@ import keras
 import msgspec
 import tensorflow as tf
 
-from tfcap.captioning.model import Captioning
-from tfcap.compute import runtime
+from tfcap.captioning.model import Model
+from tfcap.compute import arithmetic
+from tfcap.compute.arithmetic import Arithmetic
 from tfcap.config import Config
 from tfcap.errors import TfcapError, some
 from tfcap.readers.configs import differences, read_stored_config
-from tfcap.runs.directory import FORMAT_VERSION, RunDirectory, RunInfo, Source
+from tfcap.runs import saving, weights
+from tfcap.runs.directory import RunDirectory
+from tfcap.runs.loading import load
 from tfcap.schema.backbones import PINNED_COMMITS, BackboneId
+from tfcap.schema.run_info import FORMAT_VERSION, RunInfo, Source
 from tfcap.storage import files
 from tfcap.text.brands import Brand
 from tfcap.text.vocabulary import Vocabulary
@@ -40,30 +44,24 @@ class Options:
     precision: str = "auto"
     cluster: Cluster = dataclasses.field(default_factory=Cluster)
 
-    def learning_policy(self, config: Config) -> str:
-        """Weights that learn stay in float32, since small updates would vanish in bfloat16."""
-        policy = config.train.precision
-        return runtime.mixed_policy(self.precision) if policy == "auto" else policy
-
     def parent(self) -> Source | None:
         if self.init_from is None:
             return None
         return Source(str(self.init_from.path), files.digest(self.init_from.weights.read_bytes()))
 
 
-def initial_model(
-    run: RunDirectory, config: Config, data: TrainingData, options: Options
-) -> Captioning:
+def initial_model(run: RunDirectory, config: Config, data: TrainingData, options: Options) -> Model:
     """Returns the model as it is before the first step, and describes it in a new `run`."""
     resumed = run.info.exists()
     options.cluster.agree("the run that they find", bytes([resumed]))
     if resumed:
         _check_resumable(run, config, data, options)
-    parent = Captioning.load(options.init_from, with_backbone=False) if options.init_from else None
+    parent = load(options.init_from, with_backbone=False) if options.init_from else None
+    plan = arithmetic.for_training(options.precision, config.train.precision, config.backbone.tune)
     if features := data.manifest.features:
         backbone, backbone_id, width = None, features.backbone, features.width
     else:
-        backbone = _backbone(config, data, options, parent.info.backbone if parent else None)
+        backbone = _backbone(config, data, options, plan.backbone, parent)
         backbone_id, width = backbone.id, backbone.width
     if parent:
         _check_parent(parent, config, data)
@@ -103,18 +101,21 @@ def initial_model(
     settled = (config, [source.fingerprint for source in info.data], vocabulary)
     options.cluster.agree("their config or data", msgspec.json.encode(settled))
     keras.utils.set_random_seed(config.train.seed)
-    captioning = Captioning(config, vocabulary, info, options.cluster.strategy.scope)
+    model = Model.build(config, vocabulary, info, plan.network, options.cluster.strategy.scope)
     if parent:
-        captioning.inherit(parent)
+        weights.inherit(model, parent)
     if backbone:
-        captioning.attach(backbone)
+        backbone.require(info.backbone)
+    labeller = None
     if config.labels.labeller:
         earlier = ObjectLabeller.load(run.labeller) if resumed else parent and parent.labeller
-        weights = options.backbone_weights or backbone_id.weights
-        captioning.labeller = earlier or ObjectLabeller.pretrained(weights)
+        source = options.backbone_weights or backbone_id.weights
+        labeller = earlier or ObjectLabeller.pretrained(source)
+    tuned = parent.tuned if parent else {}
+    model = dataclasses.replace(model, labeller=labeller, backbone=backbone, tuned=tuned)
     if not resumed and options.cluster.is_chief:
-        captioning.save_description(run)
-    return captioning
+        saving.describe(model, run)
+    return model
 
 
 def _check_resumable(
@@ -138,7 +139,7 @@ def _check_resumable(
         )
 
 
-def _check_parent(parent: Captioning, config: Config, data: TrainingData) -> None:
+def _check_parent(parent: Model, config: Config, data: TrainingData) -> None:
     for records in data.sets:
         records.require(parent.backbone_id, config.model.grid)
     # A model that has read only its memory may gain the photos' own features.
@@ -157,7 +158,7 @@ def _check_parent(parent: Captioning, config: Config, data: TrainingData) -> Non
         )
 
 
-def _memories(config: Config, data: TrainingData, parent: Captioning | None) -> int:
+def _memories(config: Config, data: TrainingData, parent: Model | None) -> int:
     if not config.model.recalled:
         return 0
     if parent:
@@ -172,20 +173,20 @@ def _memories(config: Config, data: TrainingData, parent: Captioning | None) -> 
 
 
 def _backbone(
-    config: Config, data: TrainingData, options: Options, before: BackboneId | None
+    config: Config, data: TrainingData, options: Options, chosen: Arithmetic, parent: Model | None
 ) -> Backbone:
-    usual, weights = (
-        (before.name, before.weights) if before else (data.manifest.backbone, data.manifest.weights)
-    )
+    usual, source = data.manifest.backbone, data.manifest.weights
+    if parent:
+        usual, source = parent.info.backbone.name, parent.info.backbone.weights
     name = config.backbone.name or usual
-    frozen = runtime.resolve_precision(options.precision)
-    policy = options.learning_policy(config) if config.backbone.tune else frozen
+    source = options.backbone_weights or (source if name == usual else None)
     # Workers cannot pass each other bfloat16 weights, and frozen ones are equal without that.
     mirrored = config.backbone.tune or options.cluster.workers == 1
     with options.cluster.strategy.scope() if mirrored else contextlib.nullcontext():
-        return Backbone(
-            name, options.backbone_weights or (weights if name == usual else None), policy
-        )
+        backbone = Backbone(name, source, chosen, parent.tuned if parent else None)
+    if config.backbone.tune:
+        backbone.unfreeze(config.backbone.top_blocks)
+    return backbone
 
 
 def _pinned(id: BackboneId) -> BackboneId:

@@ -19,33 +19,34 @@ import msgspec
 import numpy as np
 import tensorflow as tf
 
-from tfcap.captioning import labels
-from tfcap.captioning.model import Captioning
+from tfcap.captioning.inputs import with_objects
+from tfcap.captioning.model import Model
 from tfcap.config import MAX_LABELS
 from tfcap.metrics.coverage import coverage
 from tfcap.models.base import Tensors
 from tfcap.records import codec
+from tfcap.records.batches import labels_of
 from tfcap.schema import scales
 from tfcap.schema.example import ANY_TYPE, NO_BRAND, Entity, Example
 from tfcap.text.vocabulary import PAD
 
 
-def with_targets(batch: Tensors, captioning: Captioning) -> Tensors:
+def with_targets(batch: Tensors, model: Model) -> Tensors:
     """Returns the batch with its targets added. If it has a `seed`, some names lose their types."""
-    batch = captioning.labelled(batch)
-    like = targets([Example("")], captioning)
+    batch = with_objects(model, batch)
+    like = targets([Example("")], model)
 
     def encode(
         annotations: np.ndarray, objects: np.ndarray, seed: np.ndarray, first: int
     ) -> list[np.ndarray]:
-        chance, untyped = random.Random(seed.tobytes()), captioning.config.labels.untyped
+        chance, untyped = random.Random(seed.tobytes()), model.config.labels.untyped
         for _ in range(first):  # These are the draws of the batch's earlier shares.
             chance.random()
         examples = [
             _as_read(codec.example_of(one), row, seed.size > 0 and chance.random() < untyped)
             for one, row in zip(annotations, objects, strict=True)
         ]
-        return list(targets(examples, captioning).values())
+        return list(targets(examples, model).values())
 
     given = [
         batch["annotations"],
@@ -70,9 +71,9 @@ def _as_read(example: Example, objects: np.ndarray, untyped: bool) -> Example:
     return msgspec.structs.replace(example, objects=given, entities=entities)
 
 
-def targets(examples: Sequence[Example], captioning: Captioning) -> dict[str, np.ndarray]:
+def targets(examples: Sequence[Example], model: Model) -> dict[str, np.ndarray]:
     """Returns the targets, and the labels that go with them."""
-    vocabulary, config = captioning.vocabulary, captioning.config
+    vocabulary, config = model.vocabulary, model.config
     captions = [
         (owner, example, caption)
         for owner, example in enumerate(examples)
@@ -89,10 +90,10 @@ def targets(examples: Sequence[Example], captioning: Captioning) -> dict[str, np
     tokens = np.full((len(rows), max(map(len, rows))), PAD, np.int32)
     for row, ids in zip(tokens, rows, strict=True):
         row[: len(ids)] = ids
-    found = labels.as_arrays(examples) | {
+    found = labels_of(examples) | {
         "tokens": tokens,
         "owners": np.array([owner for owner, *_ in captions] or [0], np.int32),
-        "brand": np.array([_brand_class(one.brand, captioning) for one in examples], np.int32),
+        "brand": np.array([_brand_class(one.brand, model) for one in examples], np.int32),
     }
     if config.model.coverage:
         scores = [
@@ -100,7 +101,7 @@ def targets(examples: Sequence[Example], captioning: Captioning) -> dict[str, np
             for _, one, caption in captions
         ]
         found["coverage"] = np.array(scores or [(np.nan, np.nan)], np.float32)
-    for name, scale in captioning.info.scales.items():
+    for name, scale in model.info.scales.items():
         votes = [example.votes.get(name, ()) for example in examples]
         shares = [scales.shares(one, scale.levels) for one in votes]
         majorities = [scales.majority(one) - scale.lowest if one else -1 for one in votes]
@@ -109,8 +110,8 @@ def targets(examples: Sequence[Example], captioning: Captioning) -> dict[str, np
     return found
 
 
-def _brand_class(brand: str | None, captioning: Captioning) -> int:
+def _brand_class(brand: str | None, model: Model) -> int:
     if brand == NO_BRAND:
         return 0
-    place = captioning.vocabulary.finder.place(brand) if brand else None
+    place = model.vocabulary.finder.place(brand) if brand else None
     return -1 if place is None else place + 1

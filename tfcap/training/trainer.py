@@ -10,13 +10,14 @@ import msgspec
 import tqdm
 
 from tfcap import progress
-from tfcap.captioning.model import Captioning, read_weights
+from tfcap.captioning.model import Model
 from tfcap.compute import runtime
 from tfcap.config import Config
 from tfcap.errors import TfcapError
 from tfcap.metrics.reward import Reward
 from tfcap.records import dataset
 from tfcap.records.manifest import Records
+from tfcap.runs import weights
 from tfcap.runs.directory import RunDirectory
 from tfcap.storage import files
 from tfcap.training import adaptation, checkpoints, setup
@@ -25,7 +26,13 @@ from tfcap.training.checkpoints import Position, Validation
 from tfcap.training.data import TrainingData
 from tfcap.training.optimization import Learner, rate_factor
 from tfcap.training.summaries import Means, Summaries
-from tfcap.training.validation import UnmeasuredError, Validator, criterion, describe, merit
+from tfcap.training.validation import (
+    UnmeasuredError,
+    Validator,
+    criterion,
+    describe,
+    selection_score,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -43,36 +50,34 @@ def train(
     run, data = RunDirectory(run_dir), TrainingData.of(records, config)
     options = options or setup.Options()
     with options.cluster.owning(run_dir), dataset.naming_damage(*records):
-        captioning = setup.initial_model(run, config, data, options)
-        return _Trainer(run, captioning, data, options).run()
+        model = setup.initial_model(run, config, data, options)
+        return _Trainer(run, model, data, options).run()
 
 
 class _Trainer:
     def __init__(
-        self, run: RunDirectory, captioning: Captioning, data: TrainingData, options: setup.Options
+        self, run: RunDirectory, model: Model, data: TrainingData, options: setup.Options
     ) -> None:
-        self._run, self._captioning, self._data = run, captioning, data
-        self._config = config = captioning.config
+        self._run, self._model, self._data = run, model, data
+        self._config = config = model.config
         self._cluster = cluster = options.cluster
         references = (example.captions for example in data.examples("train"))
         reward = Reward(references) if config.loss.self_critical or config.loss.consensus else None
-        batch_spec = epoch_shares(captioning, data, 0, cluster).element_spec[1][0]
-        self._learner = Learner(
-            captioning, batch_spec, options.learning_policy(config), reward, cluster
-        )
-        self._validate = Validator(captioning, self._learner, data)
+        batch_spec = epoch_shares(model, data, 0, cluster).element_spec[1][0]
+        self._learner = Learner(model, batch_spec, reward, cluster)
+        self._validate = Validator(model, data)
         # The chief goes first, since it removes what is damaged.
         restored = cluster.chief_first(
             lambda: checkpoints.restore(run.checkpoints, self._learner.variables())
         )
         cluster.agree("their last checkpoint", str(restored and restored.step).encode())
         if restored is None:
-            adaptation.adapt(captioning, data)
+            adaptation.adapt(model, data)
         self._position = restored or Position()
         if self._position.best:
             if not run.weights.exists():
                 raise TfcapError(f"{run.weights} is gone. Restore it, or choose a new --run_dir.")
-            read_weights(run, captioning.vocabulary)  # No later epoch may come to replace them.
+            weights.read(run, model.vocabulary)  # No later epoch may come to replace them.
         # Very small data needs more epochs than the config's. It is validated no more often.
         steps = config.train.epochs * math.ceil(data.epoch_images / images_per_batch(config, data))
         self._stride = max(1, math.ceil(config.train.min_steps / steps))
@@ -84,14 +89,14 @@ class _Trainer:
         if position.epoch == self._epochs:
             _log.info("%s has already finished training.", self._run.path)
         else:
-            vocabulary, info = self._captioning.vocabulary, self._captioning.info
+            vocabulary, info = self._model.vocabulary, self._model.info
             counts = {
                 "images an epoch": data.epoch_images,
                 "words": len(vocabulary.words),
                 "brands": len(vocabulary.brands),
                 "parameters": sum(
                     math.prod(one.shape)
-                    for one in self._captioning.weights().values()
+                    for one in weights.named(self._model).values()
                     if one.trainable
                 ),
             }
@@ -152,7 +157,7 @@ class _Trainer:
         losses, captions, began = Means(), 0.0, time.monotonic()
         data = self._data
         for size, shares in epoch_shares(
-            self._captioning, data, position.epoch, self._cluster, position.batch
+            self._model, data, position.epoch, self._cluster, position.batch
         ):
             images = int(size)
             epoch = (position.images + images / 2) / self._data.epoch_images
@@ -186,13 +191,15 @@ class _Trainer:
         summaries.scalars("validation", metrics, position.step)
         # Where nothing tells epochs apart, the latest is kept.
         before, select = position.best, self._config.train.select
-        earned = -math.inf if self._mostly_skipped() else merit(select, metrics)
-        best = earned > -math.inf and (not before or earned >= merit(select, before.metrics))
+        earned = -math.inf if self._mostly_skipped() else selection_score(select, metrics)
+        best = earned > -math.inf and (
+            not before or earned >= selection_score(select, before.metrics)
+        )
         seconds = position.seconds + time.monotonic() - self._saved_at
         position.history.append(Validation(position.epoch, position.step, seconds, metrics, best))
         if self._cluster.is_chief:
             if best:
-                self._captioning.save_weights(self._run)
+                weights.save(self._model, self._run)
             files.write_json(self._run.history, position.history)
         self._save()
         _log.info("Epoch %d/%d: %s%s", position.epoch, self._epochs, describe(metrics), " *" * best)

@@ -1,16 +1,20 @@
 """Measuring a model in training by what it writes, and choosing between its epochs."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 
-from tfcap.captioning import generation
-from tfcap.captioning.model import Captioning
+import tensorflow as tf
+from msgspec.structs import replace
+
+from tfcap.captioning import generation, inputs
+from tfcap.captioning.model import Model
 from tfcap.errors import TfcapError, suggest
 from tfcap.evaluation import measure
-from tfcap.evaluation.predict import Prediction, in_order, predict
+from tfcap.evaluation.predict import Prediction, predict
+from tfcap.records.batches import in_order
 from tfcap.training.data import TrainingData
-from tfcap.training.objective import as_validated
-from tfcap.training.optimization import Learner
+from tfcap.training.objective import objective
 from tfcap.training.summaries import Means
 from tfcap.training.targets import with_targets
 
@@ -33,27 +37,41 @@ class UnmeasuredError(TfcapError):
 class Validator:
     """Decodes and scores the validation images of all the run's data sets together."""
 
-    def __init__(self, captioning: Captioning, learner: Learner, data: TrainingData) -> None:
-        self._captioning, self._learner = captioning, learner
-        limit, validated = captioning.config.train.validation_images, as_validated(captioning)
+    def __init__(self, trained: Model, data: TrainingData) -> None:
+        """It computes in float32, on a copy of the `trained` network if that does not."""
+        config = trained.config
+        if config.loss.self_critical and not config.loss.caption:
+            # There is no self-critical loss here, so the references' cross-entropy stands in.
+            config = replace(config, loss=replace(config.loss, caption=1.0))
+        model = dataclasses.replace(trained.in_float32(), config=config)
+        self._trained, self._model = trained, model
         self._sets = [
-            in_order(captioning, records, "val", limit).map(lambda b: with_targets(b, validated))
+            in_order(records, "val", model.fields, config.train.validation_images).map(
+                lambda batch: with_targets(batch, model)
+            )
             for records in data.sets
         ]
-        self._generate = generation.generator(captioning, captioning.search())
+        self._generate = generation.generator(model, config.search)
+        self._losses = tf.function(
+            lambda batch: objective(model, batch, training=False),
+            reduce_retracing=True,
+            autograph=False,
+        )
 
     def __call__(self) -> tuple[dict[str, float], list[Prediction]]:
         """Returns the metrics and losses that the images allow, and the predictions."""
-        captioning, losses = self._captioning, Means()
+        model, losses = self._model, Means()
+        if model.network is not self._trained.network:
+            model.network.set_weights(self._trained.network.get_weights())
         predictions: list[Prediction] = []
         for batches in self._sets:
             for batch in batches:
                 # Both the loss and the search read the features, and the backbone runs once.
-                encoded = captioning.encode(batch)
-                losses.add(self._learner.measure(encoded))
-                predictions += predict(captioning, self._generate, [encoded])
+                encoded = inputs.with_features(model, batch)
+                losses.add(self._losses(encoded))
+                predictions += predict(model, self._generate, [encoded])
         pairs = [(prediction.example, prediction.output) for prediction in predictions]
-        options = measure.Options(resamples=0, brands=captioning.vocabulary.brands)
+        options = measure.Options(resamples=0, brands=model.vocabulary.brands)
         metrics = dict(measure.measure_pairs(pairs, options).values)
         if sum(bool(example.captions) for example, _ in pairs) < 2:
             metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
@@ -72,7 +90,7 @@ def criterion(select: str, metrics: Mapping[str, float]) -> str | None:
     return select
 
 
-def merit(select: str, metrics: Mapping[str, float]) -> float:
+def selection_score(select: str, metrics: Mapping[str, float]) -> float:
     """Returns a figure that is higher for the better model, and -inf for one that cannot be kept.
 
     A model whose loss is NaN still writes captions, and so has a finite CIDEr.

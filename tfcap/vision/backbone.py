@@ -1,15 +1,17 @@
 """A pretrained image encoder as a Keras model."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.compute import runtime, threads
+from tfcap.compute import threads
+from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.errors import TfcapError, suggest
-from tfcap.layers import final
+from tfcap.layers.base import set_arithmetic
 from tfcap.schema.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, BackboneId
 from tfcap.vision import blank, inception, model_files, resnet, siglip, thumbnail
 from tfcap.vision.checkpoint import Checkpoint
@@ -28,19 +30,23 @@ class Backbone:
         size: The side S of the square that images are resized to.
         width: The length D of a feature vector.
         grid: The side of its own grid of regions.
-        precision: Its policy.
+        tuned: Whether a run's weights stand in place of some of the pretrained ones.
         model: The Keras model, from [B, S, S, 3] in 0 to 255 to `pooled` and `grid`.
     """
 
-    def __init__(self, name: str, weights: str | None = None, policy: str = "float32") -> None:
-        """Loads `weights` (a folder or Hugging Face name) under a Keras dtype `policy`.
+    def __init__(
+        self,
+        name: str,
+        weights: str | None = None,
+        arithmetic: Arithmetic = EXACT,
+        tuned: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
+        """Loads `weights`, a folder or Hugging Face name, and then any that a run has `tuned`.
 
-        The policy `int8` gives a SigLIP that runs only through `encoder`, and has no blocks to
-        tune. Any other backbone takes it for `auto`.
+        With frozen arithmetic it runs only through `encoder`. Only SigLIP's own have an int8 form.
         """
-        self._int8 = policy == "int8" and name == "siglip"
-        policy = runtime.resolve_precision(policy) if policy == "int8" else policy
-        self.precision = "int8" if self._int8 else policy
+        int8 = arithmetic.int8 and name == "siglip" and not tuned
+        self.arithmetic, self.tuned = dataclasses.replace(arithmetic, int8=int8), bool(tuned)
         if name == REGIONS:
             raise TfcapError(
                 "The model reads region features from your own detector, which tfcap does not "
@@ -51,10 +57,8 @@ class Backbone:
             raise TfcapError(f"There is no backbone '{name}'. {suggest(name, DEFAULT_WEIGHTS)}")
         if name in _PRETRAINED:
             checkpoint = Checkpoint(weights or DEFAULT_WEIGHTS[name])
-            with _dtype_policy(policy):
-                network = (
-                    siglip.build(checkpoint, True) if self._int8 else _PRETRAINED[name](checkpoint)
-                )
+            with _dtype_policy(arithmetic.policy):
+                network = siglip.build(checkpoint, True) if int8 else _PRETRAINED[name](checkpoint)
             self.id = BackboneId(name, checkpoint.source, checkpoint.fingerprint())
         else:
             network, self.id = _WEIGHTLESS[name](), BackboneId(name, "", "")
@@ -64,8 +68,11 @@ class Backbone:
         self.size: int = network.pixels.shape[1]
         self.width: int = network.pooled.shape[1]
         self.grid: int = network.grid.shape[1]
-        self.pixels_spec = tf.TensorSpec(network.pixels.shape, tf.uint8)
         self._blocks = network.blocks
+        self._encoders: dict[int, Encoder] = {}
+        # The int8 blocks have kernels of their own, and the layers around them stay in floats.
+        set_arithmetic(self.model, dataclasses.replace(arithmetic, int8=False))
+        self._assign(tuned or {})
 
     @staticmethod
     def source(weights: str) -> str:
@@ -91,13 +98,18 @@ class Backbone:
         return features
 
     def encoder(self, grid: int = 0) -> Encoder:
-        """Returns the fastest form of a call, for weights that will not change, outside a graph."""
-        rows = 1 if self._int8 else None
+        """Returns a call as a graph function. A frozen one uses threads, so no graph calls it."""
+        if grid not in self._encoders:
+            self._encoders[grid] = self._traced(grid)
+        return self._encoders[grid]
+
+    def _traced(self, grid: int) -> Encoder:
+        rows = 1 if self.arithmetic.int8 else None
         spec = tf.TensorSpec((rows, self.size, self.size, 3), tf.uint8)
-        with final.weights():
-            graph = tf.function(lambda x: self(x, grid), autograph=False).get_concrete_function(
-                spec
-            )
+        function = tf.function(lambda pixels: self(pixels, grid), [spec], autograph=False)
+        if not self.arithmetic.frozen:
+            return function
+        graph = function.get_concrete_function()
 
         def encode(pixels: np.ndarray) -> dict[str, tf.Tensor]:
             parts = threads.in_parts(lambda part: graph(pixels[part]), len(pixels), most=rows or 0)
@@ -111,6 +123,16 @@ class Backbone:
         self.model.trainable = True
         for layer in self.model.layers:
             layer.trainable = layer.name.startswith(prefixes)
+
+    def _assign(self, tuned: Mapping[str, np.ndarray]) -> None:
+        own = {f"backbone/{weight.path}": weight for weight in self.model.weights}
+        for name, value in tuned.items():
+            if name not in own or own[name].shape != value.shape:
+                raise TfcapError(
+                    f"The model's tuned {name} does not fit {self.id}. "
+                    "Restore the files that were written together."
+                )
+            own[name].assign(tf.cast(value, own[name].dtype))
 
 
 def _shares(cells: int, bins: int) -> np.ndarray:

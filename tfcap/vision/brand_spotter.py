@@ -1,7 +1,7 @@
 """Finding a list of brands in SigLIP's `pooled` vector, by name or from a few example photos.
 
 Each way gives a margin in logits, and a brand is found where its margin is positive. The limits
-were chosen on validation photos; docs/labeller.md has the figures.
+were chosen on validation photos; docs/results.md has the figures.
 
 Shapes: B images, N brands, S spellings (names and aliases), X examples, D width.
 """

@@ -9,6 +9,7 @@ import numpy as np
 import safetensors
 
 from tfcap.errors import TfcapError
+from tfcap.schema.run_info import Pretrained
 from tfcap.storage import files
 from tfcap.vision import model_files
 
@@ -56,6 +57,14 @@ class Checkpoint:
     def fingerprint(self) -> str:
         """Identifies the tensors read so far, wherever they were kept."""
         return files.digest(*(self._samples[name] for name in sorted(self._samples)))
+
+    def identify(self, stored: Pretrained | None) -> Pretrained:
+        """Names the tensors read so far, which must be those that a run has `stored`, if any."""
+        if stored and stored.fingerprint != self.fingerprint():
+            raise TfcapError(
+                f"{self.source} holds other weights than the model was trained with. Restore them."
+            )
+        return Pretrained(self.source, self.fingerprint())
 
 
 def constant(value: np.ndarray) -> Callable[..., np.ndarray]:

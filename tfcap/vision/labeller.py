@@ -21,7 +21,7 @@ from tfcap.vision import prompts
 
 MAX_LABELS = 10
 _PROMPT = "a photo of {}"
-# In logits, chosen on COCO photos; docs/labeller.md has the figures.
+# In logits, chosen on COCO photos; docs/results.md has the figures.
 _FLOOR = -6.0
 _EVERYDAY_BONUS = 4.0
 _REDUNDANCY = 3.0

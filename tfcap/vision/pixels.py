@@ -12,6 +12,7 @@ from tfcap.compute import threads
 from tfcap.photos import colours, images
 
 T = TypeVar("T")
+R = TypeVar("R")
 Batch = list[tuple[T, np.ndarray | images.UnreadableImageError]]
 
 # A JPEG is decoded at a reduced scale only while it stays this many times the final size.
@@ -69,20 +70,31 @@ def in_strips(
     return strips.concat()
 
 
+def squared(image: np.ndarray, size: int) -> np.ndarray:
+    return image if image.shape[:2] == (size, size) else resize(image, size).numpy()
+
+
 def load(data: bytes, size: int) -> np.ndarray:
     """An image file's bytes to uint8 [size, size, 3]."""
     with images.decoded(data, DECODE_MARGIN * size) as image:
-        return image if image.shape[:2] == (size, size) else resize(image, size).numpy()
+        return squared(image, size)
 
 
 def in_batches(
     items: Iterable[T], read: Callable[[T], bytes], size: int, batch_size: int
 ) -> Iterator[Batch[T]]:
     """Yields each item with its pixels or its error, in order, while threads load the next."""
+    return loaded_ahead(items, lambda item: load(read(item), size), batch_size)
 
-    def attempt(item: T) -> tuple[T, np.ndarray | images.UnreadableImageError]:
+
+def loaded_ahead(
+    items: Iterable[T], loader: Callable[[T], R], batch_size: int
+) -> Iterator[list[tuple[T, R | images.UnreadableImageError]]]:
+    """Like `in_batches`, for whatever `loader` makes of an item."""
+
+    def attempt(item: T) -> tuple[T, R | images.UnreadableImageError]:
         try:
-            return item, load(read(item), size)
+            return item, loader(item)
         except images.UnreadableImageError as error:
             # A fresh error, since the traceback would keep the file and its pixels in memory.
             return item, images.UnreadableImageError(str(error))

@@ -14,7 +14,8 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from tfcap.layers import final, parts
+from tfcap.layers import parts
+from tfcap.layers.base import Layer
 from tfcap.layers.packing import Evenly
 from tfcap.vision.checkpoint import Checkpoint, constant
 from tfcap.vision.network import Tensor
@@ -80,7 +81,7 @@ class Wiring:
         return self.feed_forward(x, block, "layer_norm2")
 
 
-class Pretrained(layers.Layer):
+class Pretrained(Layer):
     """A layer whose weights start from given values."""
 
     def _weight(self, name: str, value: np.ndarray) -> keras.Variable:
@@ -96,7 +97,7 @@ class _Dense(Pretrained):
         self.gelu = gelu
 
     def call(self, rows: Tensor) -> Tensor:
-        return final.dense(rows, self.kernel, self.bias, "GeluApproximate" if self.gelu else None)
+        return self.dense(rows, self.kernel, self.bias, "GeluApproximate" if self.gelu else None)
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return (shape[0], *self.bias.shape)
@@ -108,7 +109,7 @@ class _Norm(Pretrained):
         self.scale, self.offset = self._weight("scale", scale), self._weight("offset", offset)
 
     def call(self, rows: Tensor) -> Tensor:
-        return parts.norm(rows, self.scale, self.offset)
+        return parts.norm(rows, *(self.read(one, rows.dtype) for one in (self.scale, self.offset)))
 
     def compute_output_shape(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         return shape

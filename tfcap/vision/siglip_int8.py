@@ -14,7 +14,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import final, onednn, parts
+from tfcap.layers import onednn, parts
 from tfcap.vision.siglip_encoder import Wiring
 
 _MIDDLE = 128
@@ -141,7 +141,8 @@ class _FirstBlock(_Block):
         self._exact = tower[f"{name}.mlp.fc1.weight"].T, tower[f"{name}.mlp.fc1.bias"]
 
     def widen(self, x: tf.Tensor, rows: _Bytes, dtype: tf.DType) -> _Product:
-        kernel, bias = final.once(lambda: [tf.cast(one, dtype) for one in self._exact])
+        with tf.init_scope():
+            kernel, bias = (tf.cast(one, dtype) for one in self._exact)
         normed = tf.cast(parts.norm(x, *self.norms[1]), dtype)
         return _Product.of(onednn.dense(normed, kernel, bias, None))
 

@@ -22,7 +22,7 @@ import tensorflow as tf
 from keras import layers
 
 from tfcap import progress
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, threads
 from tfcap.errors import TfcapError
 from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.vision.checkpoint import Checkpoint
@@ -74,7 +74,7 @@ class TextTower:
     def __init__(self, weights: str | None = None, precision: str = "float32") -> None:
         """Loads `weights`, a folder or Hugging Face name, by default the usual SigLIP."""
         checkpoint = Checkpoint(weights or DEFAULT_WEIGHTS["siglip"])
-        tower = Wiring(checkpoint, "text", runtime.resolve_precision(precision))
+        tower = Wiring(checkpoint, "text", arithmetic.floats(precision))
         self._model = _build(tower)
         self._tokenizer = _tokenizer(checkpoint)
         self.width: int = self._model.outputs[0].shape[1]

@@ -10,12 +10,13 @@ import msgspec
 import numpy as np
 
 import tfcap
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.photos.images import read_bytes
 from tfcap.readers.configs import read_config
 from tfcap.records.manifest import Records
-from tfcap.runs.directory import FORMAT_VERSION, RunDirectory, RunInfo
+from tfcap.runs.directory import RunDirectory
 from tfcap.schema.backbones import BackboneId
+from tfcap.schema.run_info import FORMAT_VERSION, RunInfo
 from tfcap.text.vocabulary import END, Vocabulary
 from tools.benchmarks.worker import Work, batched, warmed
 
@@ -25,11 +26,12 @@ _STEPS = 40
 
 def decode(shape: dict[str, int], batch: int, labels: bool, precision: str) -> Work:
     """From features to sentences, with random weights that never end a caption early."""
-    threads.claim_process()
+    threads.share_cores()
     runtime.start_tensorflow()
     from tfcap.captioning import generation
-    from tfcap.captioning.labels import padded
-    from tfcap.captioning.model import Captioning
+    from tfcap.captioning.model import Model
+    from tfcap.records.batches import padded
+    from tfcap.runs.weights import named
 
     grid = round((shape["places"] - 1 - 4 * _LABELS * labels) ** 0.5)
     settings = [f"model.{key}={shape[key]}" for key in ("width", "layers", "heads", "feed_forward")]
@@ -41,22 +43,23 @@ def decode(shape: dict[str, int], batch: int, labels: bool, precision: str) -> W
     words = [f"w{index}" for index in range(shape["tokens"] - len(reserved))]
     vocabulary = Vocabulary((*reserved, *words)).typed([], False)
     info = RunInfo(FORMAT_VERSION, BackboneId("none", "", ""), shape["width"], [], {})
-    captioning = Captioning(config, vocabulary, info)
+    model = Model.build(
+        config, vocabulary, info, arithmetic.for_captioning(precision, True).network
+    )
     random = np.random.default_rng(0)
-    for weight in captioning.model.trainable_weights:  # Zeros and ones could be optimised away.
+    for weight in model.network.trainable_weights:  # Zeros and ones could be optimised away.
         weight.assign_add(random.normal(0, 1e-3, weight.shape).astype(np.float32))
-    bias = captioning.weights()["model/words/bias"]
+    bias = named(model)["model/words/bias"]
     bias.assign(np.where(np.arange(len(vocabulary)) == END, -100, 0))
-    captioning.freeze(precision)
 
     given = {
         name: random.standard_normal((batch, *size), np.float32)
-        for name, size in captioning.feature_shapes.items()
+        for name, size in model.feature_shapes.items()
     }
     for name in ("object_labels", "entity_labels"):
         pairs = random.choice(words, (batch, _LABELS * labels, 2))
         given[name] = padded([list(map(" ".join, row)) for row in pairs])
-    generate = generation.generator(captioning, config.search)
+    generate = generation.generator(model, config.search)
 
     def work() -> tuple[int, int]:
         return batch, min(len(one.split()) + 1 for one in generate(given)["captions"].numpy()[:, 0])
@@ -73,17 +76,16 @@ def search(
     entities: Sequence[str] = (),
 ) -> Work:
     """From pooled features to sentences, with a trained model. `entities` are required."""
-    threads.claim_process()
+    threads.share_cores()
     runtime.start_tensorflow()
     from tfcap.captioning import generation
-    from tfcap.captioning.labels import padded
-    from tfcap.captioning.model import Captioning
+    from tfcap.records.batches import padded
+    from tfcap.runs.loading import load
 
-    captioning = Captioning.load(RunDirectory.trained(run), with_backbone=False)
-    captioning.freeze(precision)
-    generate = generation.generator(
-        captioning, msgspec.structs.replace(captioning.config.search, **settings)
+    model = load(
+        RunDirectory.trained(run), arithmetic.for_captioning(precision, True), with_backbone=False
     )
+    generate = generation.generator(model, msgspec.structs.replace(model.config.search, **settings))
     batches = []
     for pooled in batched(np.load(features), batch):
         names = padded([entities] * len(pooled))
@@ -100,13 +102,13 @@ def search(
 
 
 def backbone(photos: list[str], precision: str) -> Work:
-    threads.claim_process()
+    threads.share_cores()
     runtime.start_tensorflow()
     from tfcap.schema.backbones import BATCH_SIZE
     from tfcap.vision import pixels
     from tfcap.vision.backbone import Backbone
 
-    network = Backbone("siglip", None, runtime.quickest(precision))
+    network = Backbone("siglip", None, arithmetic.for_labelling(precision))
     encode, paths = network.encoder(), list(map(Path, photos))
 
     def work(paths: Sequence[Path] = paths) -> tuple[int, list[np.ndarray]]:
@@ -119,7 +121,7 @@ def backbone(photos: list[str], precision: str) -> Work:
 
 
 def caption(photos: list[str], batch: int) -> Work:
-    threads.claim_process()
+    threads.share_cores()
     model = tfcap.load()
     warmed(lambda: (0, model.caption(photos[:batch])))
     return lambda: (sum(len(model.caption(some)) for some in batched(photos, batch)), None)
@@ -152,16 +154,16 @@ def train(records: str, settings: list[str], batches: str) -> Work:
     config, options = read_config("multi_encoder", settings), setup.Options()
     data = TrainingData.of([Records.open(records)], config)
     with tempfile.TemporaryDirectory() as folder:
-        captioning = setup.initial_model(RunDirectory(Path(folder)), config, data, options)
-    adaptation.adapt(captioning, data)
-    first = epoch_batches(captioning, data, 0).take(_STEPS)
+        model = setup.initial_model(RunDirectory(Path(folder)), config, data, options)
+    adaptation.adapt(model, data)
+    first = epoch_batches(model, data, 0).take(_STEPS)
     arrays: dict[str, np.ndarray] = {}
     for index, batch in enumerate(first):
         features = np.concatenate([batch["pooled"][:, None], batch["grid"]], 1)
         own = {"features": features, "tokens": batch["tokens"], "owners": batch["owners"]}
         arrays |= {f"{key}{index}": value for key, value in own.items()}
     np.savez(batches, allow_pickle=False, **arrays)
-    learner = Learner(captioning, first.element_spec, options.learning_policy(config))
+    learner = Learner(model, first.element_spec)
 
     def work() -> tuple[int, list[float]]:
         steps = [(len(batch["owners"]), float(learner.step((batch,), 0.1)[1])) for batch in first]

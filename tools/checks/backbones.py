@@ -8,7 +8,7 @@ import numpy as np
 from absl import flags
 
 from tfcap.bin import command
-from tfcap.compute import runtime
+from tfcap.compute import arithmetic, runtime
 from tfcap.schema.backbones import BATCH_SIZE, DEFAULT_WEIGHTS
 
 _IMAGES = flags.DEFINE_string("images", None, "A folder of JPEG photos.", required=True)
@@ -34,7 +34,7 @@ def _ours(name: str, precision: str, paths: list[Path]) -> Results:
     from tfcap.vision import pixels
     from tfcap.vision.backbone import Backbone
 
-    backbone = Backbone(name, policy=precision)
+    backbone = Backbone(name, arithmetic=arithmetic.for_features(precision))
     encode = backbone.encoder(backbone.grid)
     batches = pixels.in_batches(paths, Path.read_bytes, backbone.size, BATCH_SIZE)
     outputs = [encode(np.stack([np.asarray(image) for _, image in batch])) for batch in batches]

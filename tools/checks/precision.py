@@ -12,7 +12,7 @@ import numpy as np
 from absl import flags
 
 from tfcap.bin import command
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.evaluation.measure import Options, measure_pairs
 from tfcap.photos.images import read_bytes
 from tfcap.readers.annotations import read_annotations
@@ -42,7 +42,7 @@ def _encode(sets: Sequence[Sequence[Example]], precision: str) -> list[Features]
     from tfcap.vision import pixels
     from tfcap.vision.backbone import Backbone
 
-    backbone = Backbone("siglip", None, precision)
+    backbone = Backbone("siglip", None, arithmetic.for_features(precision))
     encode, found = backbone.encoder(DEFAULT_GRID), []
     for examples in sets:
         paths = [one.image for one in examples if one.image]
@@ -52,14 +52,15 @@ def _encode(sets: Sequence[Sequence[Example]], precision: str) -> list[Features]
 
 
 def _caption(model: str, features: Features, precision: str) -> list[str]:
-    from tfcap.captioning import generation, labels
-    from tfcap.captioning.model import Captioning
+    from tfcap.captioning import generation
+    from tfcap.records.batches import labels_of
+    from tfcap.runs.loading import load
 
-    captioning = Captioning.load(RunDirectory.trained(model), with_backbone=False)
-    captioning.freeze(precision)
-    generate, captions = generation.generator(captioning, captioning.search()), []
+    plan = arithmetic.for_captioning(precision, learnt_from_photos=True)
+    loaded = load(RunDirectory.trained(model), plan, with_backbone=False)
+    generate, captions = generation.generator(loaded, loaded.config.search), []
     for batch in features:
-        outputs = generate(batch | labels.as_arrays([Example("")] * len(batch["pooled"])))
+        outputs = generate(batch | labels_of([Example("")] * len(batch["pooled"])))
         captions += [caption.decode() for caption in outputs["captions"].numpy()[:, 0]]
     return captions
 
@@ -75,7 +76,7 @@ def _compared(examples: Sequence[Example], captions: list[str], baseline: list[s
 
 
 def main(_: list[str]) -> None:
-    threads.claim_process()
+    threads.share_cores()
     runtime.start_tensorflow()
     from tfcap.vision.brand_spotter import BrandSpotter
 

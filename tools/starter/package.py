@@ -3,6 +3,7 @@
 python -m tools.starter.package DIR/starter/starter/run
 """
 
+import dataclasses
 from pathlib import Path
 
 import msgspec
@@ -20,15 +21,16 @@ def main(paths: list[str]) -> None:
     if len(paths) != 1:
         raise TfcapError("Name one run directory.")
     runtime.start_tensorflow()
-    from tfcap.captioning.model import Captioning
+    from tfcap.runs import saving, weights
+    from tfcap.runs.loading import load
 
-    model = Captioning.load(RunDirectory.trained(paths[0]), with_backbone=False)
+    model = load(RunDirectory.trained(paths[0]), with_backbone=False)
     # Where the records lay is no business of the package's users.
     data = [msgspec.structs.replace(one, folder=Path(one.folder).name) for one in model.info.data]
-    model.info = msgspec.structs.replace(model.info, data=data)
+    model = dataclasses.replace(model, info=msgspec.structs.replace(model.info, data=data))
     starter = RunDirectory(Path(_OUTPUT.value))
-    model.save_description(starter)
-    model.save_weights(starter, halved=True)
+    saving.describe(model, starter)
+    weights.save(model, starter, halved=True)
     size = sum(path.stat().st_size for path in starter.path.iterdir())
     command.tell(f"{starter.path} holds {size / 1e6:.1f} MB.")
 

@@ -1,0 +1,57 @@
+"""From a batch's pixels, features and labels to what a model's network reads."""
+
+import tensorflow as tf
+
+from tfcap.captioning import labels
+from tfcap.captioning.entities import Entities
+from tfcap.captioning.model import Model
+from tfcap.config import MAX_LABELS
+from tfcap.errors import TfcapError
+from tfcap.models.base import Tensors
+
+MAX_BOOST = 10
+
+
+def with_features(model: Model, batch: Tensors) -> Tensors:
+    """Returns the batch with features in place of any `pixels`."""
+    if "pixels" not in batch:
+        return batch
+    assert model.backbone
+    others = {name: value for name, value in batch.items() if name != "pixels"}
+    return others | model.backbone.encoder(model.config.model.grid)(batch["pixels"])
+
+
+def with_objects(model: Model, batch: Tensors) -> Tensors:
+    """Returns the batch with the labeller's objects for each image that has none."""
+    objects = batch["object_labels"][:, :MAX_LABELS]
+    if model.labeller:
+        has_own = tf.reduce_any(objects != "", 1, keepdims=True)
+        objects = tf.concat([objects, tf.where(has_own, "", model.labeller(batch["pooled"]))], 1)
+    return batch | {"object_labels": objects}
+
+
+def for_network(model: Model, batch: Tensors, entities: Entities | None = None) -> Tensors:
+    """Returns each image's features, what the memory recalls of it, and its labels' tokens."""
+    batch = with_features(model, batch)
+    inputs = {name: batch[name] for name in model.network.standardizers}
+    if model.memory is not None:
+        inputs["recalled"] = batch["recalled"] if "recalled" in batch else recalled(model, batch)
+    return inputs | labels.sources(model, batch, entities)
+
+
+def recalled(model: Model, batch: Tensors) -> tf.Tensor:
+    assert model.memory is not None
+    return model.memory.of_text(batch["text"]) if "text" in batch else model.memory(batch["pooled"])
+
+
+def boosts(model: Model, objects: float, entities: float) -> Tensors:
+    """Returns a batch's `boosts`, or refuses those that would be ignored."""
+    for name, boost in {"object_boost": objects, "entity_boost": entities}.items():
+        if not 0 <= boost <= MAX_BOOST:
+            raise TfcapError(f"{name} must be from 0 to {MAX_BOOST}, not {boost}.")
+        if boost != 1 and not model.config.model.coverage:
+            raise TfcapError(
+                f"This model has no coverage control, so {name} would change nothing. Leave "
+                "it out, or train a model with --config=multi_encoder."
+            )
+    return {"boosts": tf.constant([objects, entities], tf.float32)}

@@ -1,0 +1,35 @@
+"""Building the architecture that a config names."""
+
+from tfcap.compute.arithmetic import EXACT, Arithmetic
+from tfcap.config import ModelConfig
+from tfcap.layers.base import set_arithmetic
+from tfcap.layers.standardize import Standardize
+from tfcap.models.base import CaptionModel, Sizes
+from tfcap.models.multi_encoder import MultiEncoder
+from tfcap.models.show_and_tell import ShowAndTell
+from tfcap.models.top_down import TopDown
+from tfcap.vision.checkpoint import Checkpoint
+
+ARCHITECTURES: dict[str, type[CaptionModel]] = {
+    "show_and_tell": ShowAndTell,
+    "multi_encoder": MultiEncoder,
+    "top_down": TopDown,
+}
+
+
+def build(
+    config: ModelConfig,
+    sizes: Sizes,
+    arithmetic: Arithmetic = EXACT,
+    checkpoint: Checkpoint | None = None,
+) -> CaptionModel:
+    """Returns a network with fresh weights, but for those that it takes from its `checkpoint`."""
+    architecture = ARCHITECTURES[config.architecture]
+    network = architecture(config, sizes, checkpoint) if checkpoint else architecture(config, sizes)
+    for weight in network.pretrained_weights:
+        weight.trainable = False
+    for layer in network.layers:
+        if not isinstance(layer, Standardize):
+            layer.dtype_policy = arithmetic.policy
+    set_arithmetic(network, arithmetic)
+    return network

@@ -1,0 +1,39 @@
+"""From a run directory to a model."""
+
+import dataclasses
+
+from tfcap.captioning.model import Model
+from tfcap.compute.arithmetic import ALL_EXACT, Plan
+from tfcap.errors import TfcapError
+from tfcap.readers.configs import read_stored_config
+from tfcap.runs import weights
+from tfcap.runs.directory import RunDirectory
+from tfcap.storage import files
+from tfcap.text.vocabulary import Vocabulary
+from tfcap.vision.backbone import Backbone
+from tfcap.vision.labeller import ObjectLabeller
+
+
+def load(
+    run: RunDirectory,
+    plan: Plan = ALL_EXACT,
+    backbone_weights: str | None = None,
+    with_backbone: bool = True,
+) -> Model:
+    """Returns the run's best model. Without its backbone, it reads only cached features."""
+    info = run.read_info()
+    vocabulary = files.read_json(run.vocabulary, Vocabulary)
+    archive, config = weights.read(run, vocabulary), read_stored_config(run.config)
+    model = Model.build(config, vocabulary, info, plan.network)
+    archive.assign_to(weights.named(model))
+    labeller = ObjectLabeller.load(run.labeller) if config.labels.labeller else None
+    tuned = {name: one for name, one in archive.arrays.items() if name.startswith("backbone/")}
+    model = dataclasses.replace(model, labeller=labeller, tuned=tuned)
+    if not with_backbone:
+        return model
+    if plan.network.int8 and tuned:
+        raise TfcapError(f"{run.path} has tuned its backbone, which rules out int8.")
+    source = backbone_weights or info.backbone.weights
+    backbone = Backbone(info.backbone.name, source, plan.backbone, tuned)
+    backbone.require(info.backbone)
+    return dataclasses.replace(model, backbone=backbone)

@@ -1,0 +1,49 @@
+"""What a run records of its origin."""
+
+import msgspec
+
+from tfcap.schema.backbones import BackboneId
+from tfcap.schema.scales import Scale
+
+FORMAT_VERSION = 1
+
+
+class Source(msgspec.Struct, frozen=True):
+    """Records or weights that a run came from: where they were, and a hash of what they held."""
+
+    folder: str
+    fingerprint: str
+
+
+class Pretrained(msgspec.Struct, frozen=True):
+    """Weights that a run names: a folder or `NAME@COMMIT`, and a hash of what they hold."""
+
+    source: str
+    fingerprint: str
+
+
+class RunInfo(msgspec.Struct, frozen=True):
+    """The contents of run.json.
+
+    Attributes:
+        backbone: The pretrained weights. What tuning changed is in the run's own weights.
+        feature_width: The length of the backbone's vectors.
+        data: The training data.
+        versions: Of tfcap and the libraries that trained it.
+        scales: The rating scales that it has heads for.
+        parent: The run that it started from.
+        listed_brands: A hash of the brands file that it was given.
+        memories: How many texts its memory has room for.
+        pretrained: The weights that its architecture brings.
+    """
+
+    format_version: int
+    backbone: BackboneId
+    feature_width: int
+    data: list[Source]
+    versions: dict[str, str]
+    scales: dict[str, Scale] = {}
+    parent: Source | None = None
+    listed_brands: str = ""
+    memories: int = 0
+    pretrained: Pretrained | None = None
