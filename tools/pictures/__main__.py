@@ -12,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 from tfcap.bin import command
-from tfcap.compute import threads
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError, suggest
 from tools.pictures import figures, sets, sheets, verdicts
 from tools.pictures.systems import System
@@ -71,6 +71,7 @@ def _score(paths: list[Path]) -> None:
     systems, known, judge = _systems(paths, _pictures()), verdicts.read(Path(_VERDICTS.value)), None
     if _MATCH.value:
         threads.share_cores()
+        runtime.start_tensorflow()
         from tools.pictures.match import Judge  # Only this needs TensorFlow.
 
         judge = Judge(_folder(_WORK_DIR), Path(_DATA_ROOT.value))

@@ -4,6 +4,7 @@ import string
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from matplotlib import font_manager
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from tfcap.errors import TfcapError
@@ -15,8 +16,8 @@ from tools.pictures.verdicts import Pair
 
 _CODES = "codes.json"
 _COLUMNS, _ROWS = 3, 3
-# In pixels. A whole sheet stays near 1,500 a side, beyond which a model's viewer shrinks it.
-_WIDTH, _HEIGHT, _GAP, _TEXT, _LINE, _INDENT = 480, 380, 14, 17, 21, 48
+# In pixels. The text stays legible when a model's viewer shrinks a sheet by a quarter.
+_WIDTH, _HEIGHT, _GAP, _TEXT, _LINE, _INDENT = 480, 380, 14, 16, 20, 48
 
 
 def unjudged(
@@ -57,7 +58,8 @@ def read_codes(folder: Path) -> dict[str, Pair]:
 
 
 def _cell(path: Path, captions: Mapping[str, str]) -> Image.Image:
-    font = ImageFont.load_default(_TEXT)
+    # Pillow's own font has no accents, which names need.
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), _TEXT)
     lines = [
         ("" if index else code, line)
         for code, caption in captions.items()
@@ -74,7 +76,7 @@ def _cell(path: Path, captions: Mapping[str, str]) -> Image.Image:
     return cell
 
 
-def _wrap(text: str, font: ImageFont.FreeTypeFont | ImageFont.ImageFont) -> list[str]:
+def _wrap(text: str, font: ImageFont.FreeTypeFont) -> list[str]:
     first, *words = text.split()
     lines = [first]
     for word in words:
