@@ -70,3 +70,10 @@ def test_written_captions_keep_none_of_their_scenes_names():
     captions = " ".join(caption for _, caption in written_scenes(random.Random(0)))
     assert captions.islower()
     assert set(captions).isdisjoint("[]{}()|>")
+
+
+def test_a_sense_has_wordnets_name_counts_and_order_of_broader_senses():
+    dog = wordnet.meanings("dog")[0]
+    assert (dog.name, dog.count("dog"), dog.depth) == ("dog.n.01", 42, 13)
+    assert [one.name for one in dog.broader] == ["canine.n.02", "domestic_animal.n.01"]
+    assert "animal.n.01" in dog.kinds

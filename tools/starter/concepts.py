@@ -11,7 +11,6 @@ from wordfreq import zipf_frequency
 
 from tfcap.vision.concepts import Concept, ConceptLabeller
 from tools.starter.concepts_sources import Candidate, candidates, extras
-from tools.starter.concepts_wordnet import WordNet, names
 from tools.starter.concepts_words import Lexicon, Usage
 
 # In logits, chosen on validation pictures.
@@ -24,11 +23,10 @@ _IN_WORDNET_ALONE = -3.0
 _RAREST = 1.8
 
 
-def build(data_root: Path, wordnet_folder: str) -> list[Concept]:
-    wordnet, lists = WordNet(wordnet_folder), data_root / "concepts"
+def build(data_root: Path) -> list[Concept]:
     usage = Usage(path.read_text("utf-8") for path in sorted((data_root / "text").iterdir()))
-    found = candidates(wordnet, lists, usage.uses)
-    lexicon = Lexicon(wordnet, usage, (one.name for one in found if "lvis" in one.lists))
+    found = candidates(data_root / "concepts", usage.uses)
+    lexicon = Lexicon(usage, (one.name for one in found if "lvis" in one.lists))
     concepts: dict[str, Concept] = {}
     # A word with several meanings is countable or not as its best known one is.
     for one in sorted(found, key=lambda one: -len(one.lists)):
@@ -49,7 +47,7 @@ def _is_known(candidate: Candidate) -> bool:
 
 
 def _prior(candidate: Candidate, usage: Usage) -> float:
-    known = candidate.name in map(str.lower, names(candidate.synset))
+    known = candidate.name in map(str.lower, candidate.synset.words)
     uses = usage.uses[candidate.name] if "," not in candidate.prompt else 0
     prior = _PER_LOG_USE * math.log1p(uses) + (0 if known else _OUTSIDE_WORDNET)
     return prior + (0 if _is_listed(candidate) else _IN_WORDNET_ALONE)
@@ -59,10 +57,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data_root", type=Path, required=True, help="Holds concepts/ and text/.")
     parser.add_argument("--output", type=Path, required=True)
-    parser.add_argument("--wordnet", default="/usr/share/wordnet", help="WordNet 3.0's folder.")
     parser.add_argument("--weights", help="SigLIP's folder or Hugging Face name.")
     flags = parser.parse_args()
-    concepts = build(flags.data_root, flags.wordnet)
+    concepts = build(flags.data_root)
     labeller = ConceptLabeller.pretrained(concepts, flags.weights)
     labeller.save(flags.output)
     print(f"Wrote {len(concepts):,} concepts with {len(labeller.words) - 1:,} words.")

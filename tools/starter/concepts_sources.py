@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from nltk.corpus.reader.wordnet import Synset
-
-from tools.starter.concepts_wordnet import VISIBLE, WordNet, ancestors, names
+from tools.starter import wordnet
+from tools.starter.wordnet import Sense
 
 _PROMPT = "a photo of a {}"
 _LISTS = ("lvis", "places", "ram_tags", "open_images", "species")
@@ -28,7 +27,7 @@ class Candidate(NamedTuple):
 
     prompt: str
     name: str
-    synset: Synset
+    synset: Sense
     lists: frozenset[str]
 
 
@@ -43,14 +42,14 @@ def extras() -> Iterator[tuple[str, list[str]]]:
             yield prompt.format(said or words[0]), words
 
 
-def is_visible(synset: Synset) -> bool:
-    if synset.lexname() not in VISIBLE or synset.instance_hypernyms():
+def is_visible(synset: Sense) -> bool:
+    if synset.file not in wordnet.VISIBLE or synset.instance_of:
         return False
-    above = ancestors(synset)
+    above = synset.kinds
     return "beverage.n.01" in above or not above & _UNSEEN
 
 
-def candidates(wordnet: WordNet, folder: Path, uses: collections.Counter[str]) -> list[Candidate]:
+def candidates(folder: Path, uses: collections.Counter[str]) -> list[Candidate]:
     """`uses` counts the words and phrases of captions."""
     listed = collections.defaultdict(set)
     for source in _LISTS:
@@ -58,48 +57,46 @@ def candidates(wordnet: WordNet, folder: Path, uses: collections.Counter[str]) -
             listed[re.sub(r" \(.*|,.*", "", line)].add(source)
     pictured = set((folder / "wordnet_nouns.txt").read_text("utf-8").splitlines())
     found = []
-    for synset in filter(is_visible, wordnet.all_synsets("n")):
-        spellings = [name.lower() for name in names(synset)]
-        own = [name for name in spellings if _visible_senses(wordnet, name)[:1] == [synset]]
+    for synset in filter(is_visible, wordnet.all_nouns()):
+        spellings = [name.lower() for name in synset.words]
+        own = [name for name in spellings if _visible_senses(name)[:1] == [synset]]
         lists = {source for name in own for source in listed.get(name, ())}
-        if ", ".join(names(synset)) in pictured:
+        if ", ".join(synset.words) in pictured:
             lists.add("wordnet_nouns")
         # There are thousands of plants, and most are of no list but WordNet's.
-        obscure = synset.lexname() == "plant" and len(lists) < 2 and not synset.hyponyms()
+        obscure = synset.file == wordnet.PLANT and len(lists) < 2 and not synset.narrower
         # A word's far-fetched meanings would take the pictures of its usual one.
-        usual = own or synset in _visible_senses(wordnet, spellings[0])[:2]
+        usual = own or synset in _visible_senses(spellings[0])[:2]
         if (lists and usual and not obscure) or any(uses[name] >= 3 for name in own):
             name = said = spellings[0]
-            if name not in own or not is_visible(_common_senses(wordnet, name)[0]):
-                said = f"{name}, a type of {names(synset.hypernyms()[0])[0].lower()}"
+            if name not in own or not is_visible(_common_senses(name)[0]):
+                said = f"{name}, a type of {synset.broader[0].words[0].lower()}"
             found.append(Candidate(_PROMPT.format(said), name, synset, frozenset(lists)))
     for name, lists in listed.items():
-        if not wordnet.senses(name) and (head := _head(wordnet, name, "species" in lists)):
+        if not wordnet.meanings(name) and (head := _head(name, "species" in lists)):
             found.append(Candidate(_PROMPT.format(name), name, head, frozenset(lists)))
     return found
 
 
-def _common_senses(wordnet: WordNet, name: str) -> list[Synset]:
-    senses = wordnet.senses(name)
-    return [one for one in senses if not one.instance_hypernyms()] or senses
+def _common_senses(name: str) -> list[Sense]:
+    senses = wordnet.meanings(name)
+    return [one for one in senses if not one.instance_of] or senses
 
 
-def _visible_senses(wordnet: WordNet, name: str) -> list[Synset]:
-    return list(filter(is_visible, wordnet.senses(name)))
+def _visible_senses(name: str) -> list[Sense]:
+    return list(filter(is_visible, wordnet.meanings(name)))
 
 
-def _head(wordnet: WordNet, name: str, alive: bool) -> Synset | None:
+def _head(name: str, alive: bool) -> Sense | None:
     """The meaning of the longest known ending of `name`, if that is a thing."""
     words = name.split()
     for start in range(1, len(words)):
-        if senses := _common_senses(wordnet, " ".join(words[start:])):
+        if senses := _common_senses(" ".join(words[start:])):
             if alive:
-                living = (one for one in senses if one.lexname() in ("animal", "plant"))
+                living = (one for one in senses if one.file in (wordnet.ANIMAL, wordnet.PLANT))
                 return next(filter(is_visible, living), None)
             # A first word that is only a name makes a model of car, or the like.
-            plain = any(
-                lemma.name().islower() for lemma in wordnet.lemmas(wordnet.morphy(words[0]) or "")
-            )
-            thing = is_visible(senses[0]) and (plain or senses[0].lexname() != "artifact")
+            plain = any(one.word.islower() for one in wordnet.lemmas(wordnet.base(words[0])))
+            thing = is_visible(senses[0]) and (plain or senses[0].file != wordnet.ARTIFACT)
             return senses[0] if thing else None
     return None

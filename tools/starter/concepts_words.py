@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import inflect
-from nltk.corpus.reader.wordnet import Lemma, Synset
 from wordfreq import zipf_frequency
 
 from tfcap.vision.concepts import Word
+from tools.starter import wordnet
 from tools.starter.concepts_sources import Candidate, is_visible
-from tools.starter.concepts_wordnet import WordNet, ancestors, names
+from tools.starter.wordnet import Sense
 
 _EVERYDAY = 30
 # The uses in captions that show a phrase to be a layperson's.
@@ -59,8 +59,8 @@ class Usage:
 class Lexicon:
     """Gives each concept its chain of words. `things` are names known to be those of objects."""
 
-    def __init__(self, wordnet: WordNet, usage: Usage, things: Iterable[str]) -> None:
-        self._wordnet, self._usage, self._screen = wordnet, usage, _screen()
+    def __init__(self, usage: Usage, things: Iterable[str]) -> None:
+        self._usage, self._screen = usage, _screen()
         self._things = set(things)
         self._english = inflect.engine()
         self._english.classical(herd=True, names=False)
@@ -70,10 +70,10 @@ class Lexicon:
     def chain(self, candidate: Candidate) -> tuple[Word, ...]:
         """From specific to broad. It is empty if there is nothing fit to write."""
         synset, name = candidate.synset, candidate.name
-        if ancestors(synset) & self._screen["kinds"]:
+        if synset.kinds & self._screen["kinds"]:
             return ()
         found = [(self._lay_word(synset) or self._without_name(synset), synset)]
-        if name not in map(str.lower, names(synset)):
+        if name not in map(str.lower, synset.words):
             # Only its last words are known, and a "dot-tailed whiteface" is no cow.
             if not found[0][0] or name.split()[-1] != found[0][0].split()[-1]:
                 return ()
@@ -83,16 +83,16 @@ class Lexicon:
             attested = "species" in candidate.lists or self._usage.uses[name] >= _LAY
             if attested and self._is_clean(name):
                 found.insert(0, (name, synset))
-        kinds = sorted(synset.closure(Synset.hypernyms), key=lambda one: (-one.max_depth(), one))
-        for above in (one for one in kinds if one.name() not in _MISLEADING):
-            first = names(above)[0].replace("cattle", "cow")
+        kinds = sorted(synset.ancestors - {synset}, key=lambda one: (-one.depth, one.name))
+        for above in (one for one in kinds if one.name not in _MISLEADING):
+            first = above.words[0].replace("cattle", "cow")
             word = first if first in self._screen["broad"] else self._lay_word(above)
             if word in self._screen["broad"] or (is_visible(above) and name.endswith(f" {word}")):
                 found.append((word, above))
         chain = list(dict.fromkeys(self.word(text, one) for text, one in found if text))
         return (*chain[:-1][: _LONGEST_CHAIN - 1], *chain[-1:])
 
-    def word(self, text: str, synset: Synset | None = None) -> Word:
+    def word(self, text: str, synset: Sense | None = None) -> Word:
         """`synset` tells whether a word that captions seldom use is countable."""
         if text not in self._words:
             last = text.split(" of ")[0].split()[-1]
@@ -116,60 +116,59 @@ class Lexicon:
         ending = word.endswith("s") and not word.endswith(("ss", "us", "is", "os", "as", "lens"))
         return ending or word in ("cattle", "dice", "bermudas", "pajamas")
 
-    def _is_countable(self, word: str, synset: Synset | None) -> bool:
+    def _is_countable(self, word: str, synset: Sense | None) -> bool:
         plural = self._plural(word)
         many = self._usage.as_noun[plural] if plural != word else 0
-        above = ancestors(synset) if synset else set()
+        above = synset.kinds if synset else frozenset()
         stuff = (bool(above & _STUFF) and not above & _PIECES) or word.endswith(_MASS_ENDINGS)
         if (seen := self._usage.as_noun[word] + many) >= 20:
             return (self._usage.as_one[word] + many) / seen > (0.2 if stuff else 0.04)
         return not stuff
 
-    def _best_name(self, synset: Synset) -> str | None:
+    def _best_name(self, synset: Sense) -> str | None:
         """WordNet's first name for `synset`, unless captions much prefer another."""
-        if any(one.name() not in _HARMLESS_USAGE for one in synset.usage_domains()):
+        if synset.usages() - _HARMLESS_USAGE:
             return None
-        fit = [lemma.name().replace("_", " ") for lemma in synset.lemmas() if self._is_fit(lemma)]
-        own = [name for name in fit if self._wordnet.senses(name)[0] == synset]
+        fit = [name for name in synset.words if self._is_fit(name, synset)]
+        own = [name for name in fit if wordnet.meanings(name)[0] == synset]
         own = [name for name in own if zipf_frequency(name, "en") >= _RAREST_SYNONYM]
-        first = names(synset)[0]
+        first = synset.words[0]
         if first.islower() and first not in fit:
-            own = [name for name in own if not synset.hyponyms() or name in self._things]
+            own = [name for name in own if not synset.narrower or name in self._things]
         choices = [first] * (first in fit) + own
         weights = {name: self._uses(name) for name in own} | {first: 3 * self._uses(first) + 4}
         return max(choices, key=weights.__getitem__, default=None)
 
-    def _without_name(self, synset: Synset) -> str | None:
+    def _without_name(self, synset: Sense) -> str | None:
         """A Siberian husky is a "husky", but a Tasmanian devil is no "devil"."""
-        near = {one.name() for one in synset.closure(Synset.hypernyms, depth=2)}
-        last = names(synset)[0].split()[-1]
-        for lemma in self._wordnet.lemmas(last, "n"):
-            if lemma.name() == last and ancestors(lemma.synset()) & near and self._is_fit(lemma):
+        near = {one for above in synset.broader for one in (above, *above.broader)}
+        last = synset.words[0].split()[-1]
+        for word, sense in wordnet.lemmas(last, ("noun",)):
+            if word == last and sense.ancestors & near and self._is_fit(word, sense):
                 return last
         return None
 
-    def _is_fit(self, lemma: Lemma) -> bool:
-        text, synset = lemma.name().replace("_", " "), lemma.synset()
-        twins = [name for name in names(synset) if name.lower() == text]
-        if len(twins) != 1 or lemma.usage_domains() or not self._is_clean(text):
+    def _is_fit(self, text: str, synset: Sense) -> bool:
+        twins = [name for name in synset.words if name.lower() == text]
+        if len(twins) != 1 or synset.usages(text) or not self._is_clean(text):
             return False
         if text in self._screen["allowed"]:
             return True
         # A reader takes a word in its commonest meaning.
-        meanings = [one for one in self._wordnet.lemmas(lemma.name()) if one.name().islower()]
-        nouns = [one.synset() for one in meanings if one.synset().pos() == "n"]
-        if nouns[0].lexname() == "person":
+        meanings = [one for one in wordnet.lemmas(text) if one.word.islower()]
+        nouns = [one.sense for one in meanings if one.sense.part == "noun"]
+        if nouns[0].file == wordnet.PERSON:
             return False
-        if synset.lexname() in ("artifact", "animal") and text not in self._things:
-            colour = any("color.n.01" in ancestors(one) for one in nouns)
-            named = len(self._wordnet.lemmas(lemma.name())) > len(meanings)
+        if synset.file in (wordnet.ARTIFACT, wordnet.ANIMAL) and text not in self._things:
+            colour = any("color.n.01" in one.kinds for one in nouns)
+            named = len(wordnet.lemmas(text)) > len(meanings)
             rare = self._usage.lower[text] <= self._usage.capitals[text.title()]
-            if colour or (named and rare and synset.lexname() == "artifact"):
+            if colour or (named and rare and synset.file == wordnet.ARTIFACT):
                 return False
         if self._usage.capitals[text.title()] > 3 * self._usage.lower[text] + 10:
             return False
-        seen = sum(one.count() for one in meanings if is_visible(one.synset()))
-        unseen = sum(one.count() for one in meanings) - seen
+        seen = sum(one.sense.count(one.word) for one in meanings if is_visible(one.sense))
+        unseen = sum(one.sense.count(one.word) for one in meanings) - seen
         return text in self._things or unseen <= 2 * seen + 2
 
     def _is_clean(self, text: str) -> bool:
@@ -181,7 +180,7 @@ class Lexicon:
         return text.isalpha() or not any(map(self._is_name, re.findall("[a-z]+", text)))
 
     def _is_name(self, token: str) -> bool:
-        spellings = [one.name() for one in self._wordnet.lemmas(token)]
+        spellings = [one.word for one in wordnet.lemmas(token)]
         if not any(name[0].isupper() for name in spellings):
             return self._usage.capitals[token.title()] > 3 * self._usage.lower[token] + 3
         common = token in spellings or self._usage.lower[token] > 1000

@@ -129,13 +129,13 @@ class Labeller:
 
         def usable(senses: list[wordnet.Sense]) -> list[str]:
             pairs = ((word, one) for one in senses for word in one.words)
-            fitting = (word for word, one in pairs if phrases.thing(word) == one)
+            fitting = (word for word, one in pairs if one.is_like(phrases.thing(word)))
             return [w for w in fitting if w != name and w not in _VAGUE and w in self._beside]
 
         sense = phrases.thing(name)
         above = list(wordnet.broader(sense)) if sense else []
         head = [word for word in name.split()[1:][-1:] if self._knows(word)]
-        siblings = [wordnet.sense(at) for one in above[:2] for at in one.narrower]
+        siblings = [other for one in above[:2] for other in one.narrower]
         return [*head, *usable(above)][:2], usable(siblings)
 
     def _wrong(self, own: list[str]) -> str:

@@ -51,7 +51,6 @@ _QUALITIES = lexicon.COLOURS | words_of("""
     giant light dark antique vintage miniature concrete marble bronze round square color colored
     modern model single double mini cartoon
 """)
-_FILES = (wordnet.ANIMAL, wordnet.ARTIFACT, wordnet.FOOD, wordnet.PLANT, wordnet.OBJECT)
 PICTURES = words_of("""
     map chart graph diagram screenshot document manuscript newspaper poster logo flag stamp coin
     banknote painting drawing engraving cartoon sculpture fossil x-ray sign menu receipt letter
@@ -93,7 +92,7 @@ def thing(noun: str) -> wordnet.Sense | None:
     if vague or head in PEOPLE or head in lexicon.COLOURS:
         return None
     senses = wordnet.senses(noun) or wordnet.senses(head)
-    files = (*_FILES, wordnet.COMMUNICATION) if head in PICTURES else _FILES
+    files = (*wordnet.VISIBLE, wordnet.COMMUNICATION) if head in PICTURES else wordnet.VISIBLE
     return next((one for one in senses[:3] if one.file in files), None)
 
 
