@@ -78,6 +78,7 @@ py_library(
     srcs = glob(["tools/**/*.py"]),
     data = glob([
         "experiments/**",
+        "tools/**/*.toml",
         "tools/**/*.txt",
     ]),
     deps = [":cli"],
@@ -89,9 +90,26 @@ tools(
         "tools/checks/expert_pairs.py",
         "tools/checks/usage.py",
         "tools/experiments/page_titles.py",
-        "tools/starter/slots.py",
-        "tools/starter/table.py",
-    ],
+        "tools/pictures/*",
+    ] + ["tools/starter/%s.py" % name for name in [
+        "cleaning",
+        "concepts_*",
+        "distil",
+        "nouns",
+        "people",
+        "phrases",
+        "slots",
+        "table",
+        "wordnet",
+        "written",
+    ]],
+    deps = [":tool_support"],
+)
+
+py_binary(
+    name = "tool_pictures",
+    srcs = ["tools/pictures/__main__.py"],
+    main = "tools/pictures/__main__.py",
     deps = [":tool_support"],
 )
 

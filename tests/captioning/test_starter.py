@@ -64,7 +64,11 @@ def test_the_memory_returns_the_weighted_mean_of_its_texts():
     memory.adapt(texts)
     weights = np.exp(photos @ texts.T / 0.1)
     expected = memory.of_text(weights @ texts / weights.sum(1, keepdims=True))
-    np.testing.assert_allclose(memory(7 * photos), expected, atol=0.02)
+    np.testing.assert_allclose(memory.recall(7 * photos).vector, expected, atol=0.02)
+    cosines = photos @ texts.T
+    np.testing.assert_allclose(memory.recall(7 * photos).cosine, cosines.max(1), atol=0.01)
+    points = np.tile(memory.points(texts), (4, 1, 1))
+    np.testing.assert_allclose(memory.cosines(7 * photos, points), cosines, atol=1e-5)
 
 
 def test_names_are_told_by_their_capitals_and_by_the_list():
@@ -117,7 +121,7 @@ def test_a_users_run_called_starter_is_never_passed_over(trained, tmp_path, monk
 
 
 def test_the_starter_is_small_has_its_slots_and_knows_no_names():
-    assert sum(path.stat().st_size for path in STARTER.path.iterdir()) <= 40e6
+    assert sum(path.stat().st_size for path in STARTER.path.iterdir()) <= 80e6
     vocabulary = load(STARTER, with_backbone=False).vocabulary
     assert set(TYPES[:5]) <= set(vocabulary.types) and not vocabulary.bpe
     assert all(re.fullmatch(r"[a-z0-9'&/,;:-]+", word) for word in vocabulary.words)

@@ -124,6 +124,12 @@ def test_review_rules():
     assert review(rows[:19]).low_score is None
 
 
+def test_a_confidence_orders_the_review_and_replaces_the_score():
+    rows = [Result("a", "A", -2, confidence=0.9)] * 20 + [Result("b", "B", -99, confidence=0.9)]
+    rows += [Result("c", "C", -2, review=["Unsure"], confidence=one) for one in (0.4, 0.1)]
+    assert list(review(rows).doubtful) == [22, 21]
+
+
 @pytest.mark.parametrize("row", [Result("a.jpg", "A dog."), Result("a.jpg"), ROWS[4]])
 def test_only_what_the_results_hold(tmp_path, row):
     text = text_of(report(tmp_path, [row]))

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfcap.vision import prompts
 from tfcap.vision.concepts import Concept, ConceptLabeller, Word
 
-MOTH, INSECT = Word("moth", "moths", True, True), Word("insect", "insects", True, True)
+MOTH, INSECT = Word("moth", "moths", True, True), Word("insect", "insects", True, True, True)
 CHAINS = {
     "luna": (Word("luna moth", "luna moths", True, False), MOTH, INSECT),
     "tiger": (Word("tiger moth", "tiger moths", True, False), MOTH, INSECT),
@@ -23,7 +23,7 @@ def build(monkeypatch, chains, priors=None):
     monkeypatch.setattr(prompts, "embed", lambda *_: prompts.Prompts(axes, 1.0, 0.0))
     concepts = [Concept(name, (priors or {}).get(name, 0.0), chains[name]) for name in chains]
     return dataclasses.replace(
-        ConceptLabeller.pretrained(concepts), temperature=0.01, threshold=0.45, label_floor=0.08
+        ConceptLabeller.pretrained(concepts), temperature=0.01, threshold=0.45
     )
 
 
@@ -38,21 +38,27 @@ def texts(tensor):
 
 
 @pytest.mark.parametrize(
-    ("chances", "word", "share", "labels"),
+    ("chances", "word", "share", "everyday"),
     [
-        ((0.7, 0.1, 0.15, 0.03, 0.02), "luna moth", 0.7, ["moth", "bee", "", ""]),
-        ((0.3, 0.25, 0.4, 0.03, 0.02), "moth", 0.55, ["moth", "bee", "", ""]),
-        ((0.2, 0.1, 0.3, 0.05, 0.35), "insect", 0.6, ["insect", "bee", "moth", ""]),
-        ((0.02, 0.02, 0.1, 0.8, 0.06), "guacamole", 0.8, ["bee", "", "", ""]),
-        ((0.02, 0.02, 0.02, 0.04, 0.9), "", 0.0, ["", "", "", ""]),
+        ((0.7, 0.1, 0.15, 0.03, 0.02), "luna moth", 0.7, "moth"),
+        ((0.3, 0.25, 0.4, 0.03, 0.02), "moth", 0.55, "moth"),
+        ((0.2, 0.1, 0.3, 0.05, 0.35), "insect", 0.6, "insect"),
+        ((0.02, 0.02, 0.1, 0.8, 0.06), "guacamole", 0.8, ""),
+        ((0.02, 0.02, 0.02, 0.04, 0.9), "", 0.0, ""),
     ],
 )
-def test_it_writes_the_most_specific_likely_word(monkeypatch, chances, word, share, labels):
+def test_it_writes_the_most_specific_likely_word(monkeypatch, chances, word, share, everyday):
     named = build(monkeypatch, CHAINS)(picture(*chances))
     assert texts(named.word) == [word]
     assert float(named.share[0]) == pytest.approx(share, abs=1e-4)
     assert float(named.cosine[0]) == pytest.approx(0.05 + 0.01 * np.log(max(chances)), abs=1e-6)
-    assert texts(named.labels[0]) == labels
+    assert texts(named.everyday) == [everyday]
+    assert bool(named.personal[0]) == (word not in ("", "guacamole"))  # As "insect" is.
+
+
+def test_the_words_of_unlikely_concepts_are_not_related(monkeypatch):
+    related = texts(build(monkeypatch, CHAINS)(picture(0.02, 0.02, 0.1, 0.8, 0.06)).related[0])
+    assert set(related) == {"", "guacamole", "bee", "bees", "insect", "insects"}
 
 
 def test_a_prior_multiplies_the_odds(monkeypatch):

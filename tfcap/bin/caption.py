@@ -55,7 +55,7 @@ def main(paths: list[str]) -> int:
     job = PhotoJob(images, output, COLUMNS, inputs, shared_flags.settings(), _OVERWRITE.value)
     run = find_run(_MODEL.value)
     # These name the backbone's weights by their fingerprint.
-    job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller])
+    job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller, run.concepts])
     if _METADATA.value:
         job.depend_on(metadata_files(images))
     entities = parse_entities(_ENTITIES.value)

@@ -25,9 +25,12 @@ _TRAIN = flags.DEFINE_bool("train", False, "Trains a model on drawings, step by 
 # The names are those in the packages' own descriptions of their photos.
 _PHOTOS = {
     "matplotlib/mpl-data/sample_data/grace_hopper.jpg": "PERSON:Grace Hopper",
+    "skimage/data/astronaut.png": "PERSON:Eileen Collins",
     "skimage/data/chelsea.png": "ANIMAL:Chelsea",
     "skimage/data/coffee.png": "",
     "skimage/data/motorcycle_left.png": "",
+    "skimage/data/page.png": "",
+    "skimage/data/rocket.jpg": "",
 }
 _BRANDS = ("Coca-Cola", "Honda", "Nike", "Starbucks", "Yamaha")
 
@@ -51,7 +54,8 @@ def _caption(folder: Path) -> None:
     given = {"labels": names, "require_labels": True, "brands": brands}
     command.call("caption", photos, **given, output=results, overwrite=overwrite)
     for result in read_results(results):
-        print(f"{Path(result.image).name:<20} {result.caption}", flush=True)
+        doubts = "".join(f" [{reason}]" for reason in result.review)
+        print(f"{Path(result.image).name:<20} {result.caption}{doubts}", flush=True)
     command.call("report", results, output=report, overwrite=overwrite)
 
 

@@ -42,6 +42,31 @@ class Entities(NamedTuple):
         gathers = {PERSON, PEOPLE} <= tokenizer.slots.keys()
         return _people_gathered(found, tokenizer) if gathers else found
 
+    def without_people(
+        self, nobody: tf.Tensor, tokenizer: Tokenizer
+    ) -> tuple["Entities", tf.Tensor]:
+        """Where `nobody` [B] is shown, drops offered people and makes required ones plain names.
+
+        Also returns which images have one of the latter.
+        """
+        slots = _slots(self.types, tokenizer)[..., None]
+        people = tf.reduce_any(slots == [tokenizer.slots[one] for one in (PERSON, PEOPLE)], 2)
+        absent = people & nobody[:, None]
+        names = tf.where(absent & ~self.required, "", self.names)
+        carried = tf.gather(names, tf.maximum(self.carriers, 0), batch_dims=1) != ""
+        types, carriers = (
+            tf.where(absent, ANY_TYPE, self.types),
+            tf.where(carried, self.carriers, -1),
+        )
+        misfit = tf.reduce_any(absent & self.required, 1)
+        return Entities(names, types, self.required, carriers), misfit
+
+    def with_required(self, name: tf.Tensor, kind: tf.Tensor) -> "Entities":
+        """Adds one to each row, [B]. It is padding where `name` is empty."""
+        added = (name, kind, name != "", tf.where(name != "", tf.shape(self.names)[1], -1))
+        pairs = zip(self, added, strict=True)
+        return Entities(*(tf.concat([old, new[:, None]], 1) for old, new in pairs))
+
     def ids(self, tokenizer: Tokenizer) -> tf.Tensor:
         """[B, C, L]: each name's slot, or without slots its own tokens."""
         if not tokenizer.slots:

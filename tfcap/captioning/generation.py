@@ -13,11 +13,12 @@ from typing import NamedTuple
 import msgspec
 import tensorflow as tf
 
-from tfcap.captioning import given, inputs
+from tfcap.captioning import checking, given, inputs
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.model import Model
 from tfcap.compute import threads
 from tfcap.config import SearchConfig
+from tfcap.decoding import nouns
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
 from tfcap.errors import TfcapError
@@ -44,12 +45,18 @@ def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) 
     | `names`, `sources` | [B, C] | With `sources` in the batch, the best caption's `TYPE:Name`s |
     | `confidences` | [B, C] | Of the model's own brands; 0 unless named or the head's choice |
 
-    The ratings are those of `Heads.ratings`. A model that writes nothing has scores of 0.
+    The ratings are those of `Heads.ratings`, and a model with a checker adds `checking.verdict`. A
+    model that writes nothing has scores of 0.
     """
-    batch = inputs.with_objects(model, inputs.with_features(model, batch))
-    start, entities, beams, captions = write(model, batch, search, keep)
+    batch = inputs.with_features(model, batch)
+    if model.info.checks:
+        (start, entities, beams, captions), verdict = _write_checked(model, batch, search, keep)
+    else:
+        batch, verdict = inputs.with_objects(model, batch), {}
+        start, entities, beams, captions = write(model, batch, search, keep)
     embedding, carriers = tf.cast(start.embedding, tf.float32), entities.carriers[..., None]
-    outputs = model.heads.ratings(embedding) | {
+    outputs = model.heads.ratings(embedding) | verdict
+    outputs |= {
         "captions": captions,
         "scores": beams.scores,
         "object_labels": batch["object_labels"],
@@ -78,21 +85,57 @@ class Written(NamedTuple):
 
 
 def write(model: Model, batch: Tensors, search: SearchConfig, keep: int) -> Written:
+    entities = Entities.of(batch, model.tokenizer)
+    start, beams = _search(model, batch, entities, search, keep)
+    marks = beams.names if model.tokenizer.slots or "required" in batch else None
+    return Written(start, entities, beams, _sentences(model, beams, marks, entities.names))
+
+
+def _write_checked(
+    model: Model, batch: Tensors, search: SearchConfig, keep: int
+) -> tuple[Written, Tensors]:
+    look = checking.look_at(model, batch["pooled"])
+    batch = inputs.with_objects(model, batch, look.concept.everyday[:, None])
+    batch["recalled"] = look.recalled.vector
+    entities, misfit = checking.fitted(model, Entities.of(batch, model.tokenizer), look)
+    noun, used = tf.shape(entities.names)[1], entities.required[:, -1]
+    # With "a beagle" in the caption, "a dog" would be a second one.
+    banned = used[:, None] & checking.said_by(model, look)
+    start, beams = _search(model, batch, entities, search, search.beam_size, banned)
+    beams, match = checking.reranked(model, beams, batch["pooled"], look, noun)
+    beams = Beams(*(one[:, :keep] for one in beams))
+    forms = (beams.ids, beams.names, entities.names, look.concept.plural, model.tokenizer)
+    captions = _sentences(model, beams, *nouns.inflected(*forms))
+    written = Written(start, Entities(*(one[:, :-1] for one in entities)), beams, captions)
+    return written, checking.verdict(model, look, beams, match, used, misfit)
+
+
+def _search(
+    model: Model,
+    batch: Tensors,
+    entities: Entities,
+    search: SearchConfig,
+    keep: int,
+    banned: tf.Tensor | bool = False,
+) -> tuple[Start, Beams]:
+    """`banned` [B, V] are tokens that an image's captions may not have."""
     network, tokenizer = model.network, model.tokenizer
-    entities = Entities.of(batch, tokenizer)
     boost = functools.partial(_boosted, batch=batch, entities=entities)
     start = network.start(inputs.for_network(model, batch, entities), boost)
     if not model.writes:
-        scores = tf.zeros((tf.shape(start.embedding)[0], keep))
-        nothing = Beams.empty(scores, 1, tokenizer.pad)
-        return Written(start, entities, nothing, tf.fill(tf.shape(scores), ""))
+        return start, Beams.empty(tf.zeros((tf.shape(start.embedding)[0], keep)), 1, tokenizer.pad)
     names = None
     if tokenizer.slots or "required" in batch:
         names = entities.to_place(tokenizer, search.spare_slots)
-    beams = beam_search(network.step, start.context, start.state, tokenizer, search, keep, names)
-    marks = None if names is None else beams.names
-    captions = detokenize(beams.ids, tokenizer, marks, entities.names)
-    return Written(start, entities, beams, tf.where(tf.math.is_finite(beams.scores), captions, ""))
+        names = names._replace(reserved=names.reserved | banned)
+    return start, beam_search(
+        network.step, start.context, start.state, tokenizer, search, keep, names
+    )
+
+
+def _sentences(model: Model, beams: Beams, marks: tf.Tensor | None, names: tf.Tensor) -> tf.Tensor:
+    captions = detokenize(beams.ids, model.tokenizer, marks, names)
+    return tf.where(tf.math.is_finite(beams.scores), captions, "")
 
 
 def _boosted(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Tensor:

@@ -21,12 +21,13 @@ def with_features(model: Model, batch: Tensors) -> Tensors:
     return others | model.backbone.encoder(model.config.model.grid)(batch["pixels"])
 
 
-def with_objects(model: Model, batch: Tensors) -> Tensors:
-    """Returns the batch with the labeller's objects for each image that has none."""
+def with_objects(model: Model, batch: Tensors, guessed: tf.Tensor | None = None) -> Tensors:
+    """Gives each image that has no objects the labeller's, or else those `guessed` [B, C]."""
     objects = batch["object_labels"][:, :MAX_LABELS]
-    if model.labeller:
+    guessed = model.labeller(batch["pooled"]) if model.labeller else guessed
+    if guessed is not None:
         has_own = tf.reduce_any(objects != "", 1, keepdims=True)
-        objects = tf.concat([objects, tf.where(has_own, "", model.labeller(batch["pooled"]))], 1)
+        objects = tf.concat([objects, tf.where(has_own, "", guessed)], 1)
     return batch | {"object_labels": objects}
 
 
@@ -41,7 +42,9 @@ def for_network(model: Model, batch: Tensors, entities: Entities | None = None) 
 
 def recalled(model: Model, batch: Tensors) -> tf.Tensor:
     assert model.memory is not None
-    return model.memory.of_text(batch["text"]) if "text" in batch else model.memory(batch["pooled"])
+    if "text" in batch:
+        return model.memory.of_text(batch["text"])
+    return model.memory.recall(batch["pooled"]).vector
 
 
 def boosts(model: Model, objects: float, entities: float) -> Tensors:

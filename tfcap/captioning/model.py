@@ -13,6 +13,7 @@ from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.config import Config
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.layers.base import set_arithmetic
+from tfcap.layers.checker import Checker
 from tfcap.layers.heads import Heads
 from tfcap.layers.memory import TextMemory
 from tfcap.models import architectures
@@ -24,6 +25,7 @@ from tfcap.storage import files
 from tfcap.text.vocabulary import Vocabulary
 from tfcap.vision.backbone import Backbone
 from tfcap.vision.checkpoint import Checkpoint
+from tfcap.vision.concepts import ConceptLabeller
 from tfcap.vision.labeller import ObjectLabeller
 
 
@@ -47,7 +49,9 @@ class Model:
     network: CaptionModel
     heads: Heads
     memory: TextMemory | None
+    checker: Checker | None
     labeller: ObjectLabeller | None = None
+    concepts: ConceptLabeller | None = None
     backbone: Backbone | None = None
     tuned: Mapping[str, np.ndarray] = dataclasses.field(default_factory=dict)
 
@@ -74,12 +78,12 @@ class Model:
             temperature = config.memory.temperature
             memory = TextMemory(info.memories, info.feature_width, own.recalled, temperature)
             set_arithmetic(memory, arithmetic)
+        checker = Checker(len(vocabulary), own.recalled) if info.checks else None
         if checkpoint:
             info = msgspec.structs.replace(info, pretrained=checkpoint.identify(info.pretrained))
         tokenizer = tokenizer_of(vocabulary)
-        return cls(
-            config, info, vocabulary, tokenizer, arithmetic, checkpoint, network, heads, memory
-        )
+        layers = (network, heads, memory, checker)
+        return cls(config, info, vocabulary, tokenizer, arithmetic, checkpoint, *layers)
 
     def in_float32(self) -> "Model":
         """Returns it with an exact network. Unless it is that already, the weights are fresh."""
@@ -101,7 +105,8 @@ class Model:
     @property
     def layers(self) -> list[keras.Layer]:
         """All that has weights, but for the backbone."""
-        return [part for part in (self.network, self.heads, self.memory) if part is not None]
+        parts = (self.network, self.heads, self.memory, self.checker)
+        return [part for part in parts if part is not None]
 
     @property
     def feature_shapes(self) -> dict[str, tuple[int, ...]]:

@@ -39,6 +39,8 @@ def read(row: Row, model: Model, spotted: Sequence[FoundBrand] = ()) -> Output:
         score=_short(row["scores"][0]) if model.writes else None,
         brands=tuple(FoundBrand(*one) for one in sorted(found.items(), key=lambda one: -one[1])),
         ratings=ratings,
+        confidence=_short(row["confidence"]) if "confidence" in row else None,
+        review=tuple(reason.decode() for reason in row.get("review", ()) if reason),
     )
 
 

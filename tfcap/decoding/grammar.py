@@ -40,13 +40,18 @@ _VENUE = _words(
     "Palace Pier Resort Restaurant School Stadium Station Temple Theater Theatre Tower University "
     "Zoo Louvre Colosseum Mahal Canyon"
 )
+# One is on these.
+_ROAD = _words(
+    "Avenue Boulevard Drive Expressway Freeway Highway Lane Motorway Parkway River Road Street "
+    "Trail Turnpike Canal"
+)
 _WITH_THE = _words(
     "Alps Bahamas Canyon Desert Federation Gambia Islands Maldives Mountains Netherlands Ocean "
     "Philippines Republic Sea Colosseum Gallery Hotel Library Louvre Mahal Memorial Monument "
     "Museum Tower Academy Agency Army Association Commission Council Foundation Institute Navy "
     "Society Union Awards Bowl Ceremony Championships? Conference Convention Cup Exhibition Fair "
     "Festival Finals? Games League Marathon Olympics Open Oscars Parade Prix Series Show Summit "
-    "Tournament"
+    "Tournament Expressway Freeway Highway Motorway Parkway River Trail Turnpike Canal"
 )
 _TAKES_THE = (
     rf"(.* )?{_WITH_THE}|United (States|Kingdom|Nations|Arab).*|U\.?(S|S\.?A|K|A\.?E|N)\.?"
@@ -66,12 +71,13 @@ def with_articles(words: tf.Tensor, following: tf.Tensor, is_name: tf.Tensor) ->
 
 
 def with_prepositions(words: tf.Tensor, following: tf.Tensor) -> tf.Tensor:
-    """Gives a following place, event or organization its "at" in place of "in", or its "the"."""
+    """Gives a following place, event or organization its "at" or "on" for "in", or its "the"."""
     venue = _like(following, f".* {_VENUE}( of .*)?| (Mount|Lake) .*")
     words = tf.where(venue & (words == " in"), " at", words)
+    words = tf.where(_like(following, f" .* {_ROAD}") & (words == " in"), " on", words)
     takes_the = _like(following, f" (?:{_TAKES_THE})") & ~_like(following, " (?i:the) .*")
     return tf.where(
-        takes_the & _like(words, " (in|at|near|during|of|from|and)"), words + " the", words
+        takes_the & _like(words, " (in|at|on|near|during|of|from|and)"), words + " the", words
     )
 
 

@@ -8,6 +8,7 @@ import tensorflow as tf
 from tfcap.decoding import grammar
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.text.entity_types import BROADER
+from tfcap.text.things import STUFF, THING
 
 _LOCATED = ("PLACE", "EVENT", "ORGANIZATION")
 _OPENS = r"(?s).*[(\[“‘/-]"
@@ -65,6 +66,8 @@ def _parted(
 
     The last two of a row of names get the `link` if they are of one type. Others get a comma.
     """
+    nouns = [id for kind, id in tokenizer.slots.items() if kind in (THING, STUFF)]
+    named &= ~tf.gather(tokenizer.mask(nouns), ids)
     brand = tf.gather(tokenizer.mask(tokenizer.brands), ids)
     touches = (named | brand) & (pieces != "") & _shifted(named | brand, 1, False)
     kinds = tf.where(brand | (not tokenizer.slots), -1, ids)

@@ -115,4 +115,5 @@ class Signatures:
 
 
 def _best(outputs: Tensors) -> Tensors:
-    return {"caption": outputs["captions"][:, 0], "score": outputs["scores"][:, 0]}
+    verdict = {key: outputs[key] for key in ("confidence", "review") if key in outputs}
+    return {"caption": outputs["captions"][:, 0], "score": outputs["scores"][:, 0]} | verdict

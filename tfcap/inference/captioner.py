@@ -127,7 +127,8 @@ class Captioner:
         if hints.required and not output.caption:
             names = list(dict.fromkeys(one.name for one in hints.required))
             error = f"{some(names)} cannot fit: {self._limit()}"
-            return msgspec.structs.replace(result, score=None, names=[], error=error)
+            blank = {"score": None, "names": [], "confidence": None, "review": list(hints.doubts)}
+            return msgspec.structs.replace(result, error=error, **blank)
         return result
 
     def _limit(self) -> str:

@@ -66,6 +66,7 @@ class PhotoJob:
         self._images, self._output, self._columns = images, output, columns
         self._settings, self._overwrite = settings, overwrite
         self.failed: list[str] = []
+        self._to_review = 0
         self._stamps: list[object] = []
         self.depend_on(inputs)
         if output:
@@ -99,6 +100,9 @@ class PhotoJob:
             _log.info(f"{done} {count - len(self.failed):,} of {count:,} into {self._output}.")
         if self.failed:
             _log.info(f"Could not {failing} {some(self.failed, 3)}.")
+        if count := self._to_review:
+            rows = "1 row needs" if count == 1 else f"{count:,} rows need"
+            _log.info(f"{rows} a look. The column `review` says why.")
 
     def _fill(self, kept: Journal, worker: Worker, doing: str, beam: Beam | None) -> list[str]:
         """Computes whole batches, since bfloat16 rounds differently in other company."""
@@ -146,6 +150,7 @@ class PhotoJob:
             for image, row in zip(self._images, rows, strict=True):
                 if row.get("error"):
                     self.failed.append(f"{image} ({row['error']})")
+                self._to_review += bool(row.get("review"))
                 yield row
 
         writing.write_rows(noted(), self._columns, self._output, self._overwrite)

@@ -4,13 +4,22 @@ SigLIP puts a photo near the texts that fit it, but not among them. So the model
 photo's own embedding. It reads the mean of the training texts' embeddings, weighted by how well
 each fits the photo, and that lies among the embeddings that it learnt from.
 
-Shapes: B images, M texts, D the backbone's width, A principal axes that are kept.
+Shapes: B images, M or N texts, D the backbone's width, A principal axes that are kept.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from tfcap.layers.parts import MASKED, Part
+
+
+class Recalled(NamedTuple):
+    """What the model reads of photos [B, A], and their cosines with the texts that fit best [B]."""
+
+    vector: tf.Tensor
+    cosine: tf.Tensor
 
 
 class TextMemory(Part):
@@ -41,17 +50,27 @@ class TextMemory(Part):
         for weight, value in zip(self.weights, values, strict=True):
             weight.assign(value)
 
+    def points(self, embeddings: tf.Tensor) -> tf.Tensor:
+        """From texts' embeddings [N, D] to where they lie on the axes, [N, A]."""
+        return tf.matmul(embeddings - self.mean, self.axes)
+
     def of_text(self, embeddings: tf.Tensor) -> tf.Tensor:
         """From texts' embeddings [B, D] to what the model reads, [B, A] of unit length."""
-        return tf.math.l2_normalize(tf.matmul(embeddings - self.mean, self.axes), 1)
+        return tf.math.l2_normalize(self.points(embeddings), 1)
 
-    def call(self, pooled: tf.Tensor) -> tf.Tensor:
+    def recall(self, pooled: tf.Tensor) -> Recalled:
         """Likewise from photos' embeddings."""
-        codes = self.read(self.codes, tf.float32)
+        codes, photos = self.read(self.codes, tf.float32), tf.math.l2_normalize(pooled, 1)
         # The photo's cosine with the mean is the same for every text, and so drops out.
-        query = tf.matmul(tf.math.l2_normalize(pooled, 1), self.axes) * self.units
+        query = tf.matmul(photos, self.axes) * self.units
         fits = tf.matmul(query / self._temperature, codes, transpose_b=True)
-        weights = tf.nn.softmax(
-            fits + tf.where(tf.range(codes.shape[0]) < self.filled, 0.0, MASKED)
-        )
-        return tf.math.l2_normalize(tf.matmul(weights, codes) * self.units, 1)
+        fits += tf.where(tf.range(codes.shape[0]) < self.filled, 0.0, MASKED)
+        vector = tf.math.l2_normalize(tf.matmul(tf.nn.softmax(fits), codes) * self.units, 1)
+        best = tf.reduce_max(fits, 1) * self._temperature
+        return Recalled(vector, best + tf.linalg.matvec(photos, self.mean))
+
+    def cosines(self, pooled: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
+        """[B, N]: of photos' embeddings [B, D] with the texts that lie at `points` [B, N, A]."""
+        photos = tf.math.l2_normalize(pooled, 1)
+        along = tf.linalg.matvec(points, tf.matmul(photos, self.axes))
+        return along + tf.linalg.matvec(photos, self.mean)[:, None]

@@ -39,13 +39,14 @@ def _result(row: Row, has_brand: bool) -> Result:
     return Result(
         image=image,
         caption=_as_written(row.text("caption"), known) or None,
-        score=_score(row),
+        score=_number(row, "score"),
         names=names,
         brand=(_as_written(row.text("brand"), known) or None) if has_brand else likeliest,
         brands=brands,
         ratings=ratings,
         error=row.text("error") or None,
         review=[str(reason) for reason in row.items("review")],
+        confidence=_number(row, "confidence"),
     )
 
 
@@ -58,14 +59,14 @@ def _as_written(text: str, names: Collection[str]) -> str:
     return bare if bare.startswith(starts) and not text.startswith(starts) else text
 
 
-def _score(row: Row) -> float | None:
-    if not (text := row.text("score")) or text in ABSENT:
+def _number(row: Row, column: str) -> float | None:
+    if not (text := row.text(column)) or text in ABSENT:
         return None
     try:
-        score = parse_number(text)
+        number = parse_number(text)
     except ValueError:
         raise row.error(
-            f"'score' is {text:.40}, which is no number. Correct or clear the cell. If a "
+            f"'{column}' is {text:.40}, which is no number. Correct or clear the cell. If a "
             "spreadsheet changed it, have `tfcap caption` write .xlsx instead."
         ) from None
-    return score if math.isfinite(score) else None
+    return number if math.isfinite(number) else None

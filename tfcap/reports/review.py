@@ -32,7 +32,9 @@ class Review:
 def review(results: Sequence[Result]) -> Review:
     """Finds the failed and the doubtful rows."""
     done = {row: result for row, result in enumerate(results) if not result.error}
-    scores = {row: result.score for row, result in done.items() if result.score is not None}
+    # A score says little, and serves only for a model that gives no confidence.
+    unchecked = {row: result for row, result in done.items() if result.confidence is None}
+    scores = {row: result.score for row, result in unchecked.items() if result.score is not None}
     limit = _lower_fence(list(scores.values()))
     unsure = sorted(
         (confidence, row, name)
@@ -41,7 +43,8 @@ def review(results: Sequence[Result]) -> Review:
         if confidence is not None and confidence < SURE_BRAND
     )
     low = sorted((one, row) for row, one in scores.items() if limit is not None and one < limit)
-    doubtful = {row: list(result.review) for row, result in done.items() if result.review}
+    least_sure = sorted(done, key=lambda row: done[row].confidence or 0)
+    doubtful = {row: list(done[row].review) for row in least_sure if done[row].review}
     for _, row, name in unsure:
         doubtful.setdefault(row, []).append(f"Unsure of {name}")
     for score, row in low:

@@ -67,6 +67,10 @@ class RunDirectory:
         return self.path / "labeller.npz"
 
     @property
+    def concepts(self) -> Location:
+        return self.path / "concepts.npz"
+
+    @property
     def history(self) -> Location:
         return self.path / "history.json"
 

@@ -11,6 +11,7 @@ from tfcap.runs.directory import RunDirectory
 from tfcap.storage import files
 from tfcap.text.vocabulary import Vocabulary
 from tfcap.vision.backbone import Backbone
+from tfcap.vision.concepts import ConceptLabeller
 from tfcap.vision.labeller import ObjectLabeller
 
 
@@ -27,8 +28,9 @@ def load(
     model = Model.build(config, vocabulary, info, plan.network)
     archive.assign_to(weights.named(model))
     labeller = ObjectLabeller.load(run.labeller) if config.labels.labeller else None
+    concepts = ConceptLabeller.load(run.concepts) if info.checks else None
     tuned = {name: one for name, one in archive.arrays.items() if name.startswith("backbone/")}
-    model = dataclasses.replace(model, labeller=labeller, tuned=tuned)
+    model = dataclasses.replace(model, labeller=labeller, concepts=concepts, tuned=tuned)
     if not with_backbone:
         return model
     if plan.network.int8 and tuned:

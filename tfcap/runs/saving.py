@@ -14,4 +14,6 @@ def describe(model: Model, run: RunDirectory) -> None:
     files.write_json(run.vocabulary, model.vocabulary)
     if model.labeller:
         model.labeller.save(run.labeller)
+    if model.concepts:
+        model.concepts.save(run.concepts)
     files.write_json(run.info, model.info)

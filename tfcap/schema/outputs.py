@@ -44,6 +44,8 @@ class Output(msgspec.Struct, frozen=True):
         score: The search's score of `caption`.
         brands: Those that the caption names, and the brand head's choice; the likeliest first.
         ratings: By scale.
+        confidence: The chance that `caption` is not wholly wrong, from a model with a checker.
+        review: The model's reasons for a person to look at it.
     """
 
     caption: str
@@ -51,3 +53,5 @@ class Output(msgspec.Struct, frozen=True):
     score: float | None = None
     brands: tuple[FoundBrand, ...] = ()
     ratings: dict[str, Rating] = {}
+    confidence: float | None = None
+    review: tuple[str, ...] = ()

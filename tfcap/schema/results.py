@@ -28,6 +28,7 @@ class Result(msgspec.Struct, frozen=True):
         ratings: By scale.
         error: Why the image has no caption.
         review: Reasons for a person to look at the row.
+        confidence: The chance that the caption is not wholly wrong. The starter model gives one.
     """
 
     image: str
@@ -39,6 +40,7 @@ class Result(msgspec.Struct, frozen=True):
     ratings: dict[str, Rating] = {}
     error: str | None = None
     review: list[str] = []
+    confidence: float | None = None
 
     @classmethod
     def of(
@@ -52,7 +54,8 @@ class Result(msgspec.Struct, frozen=True):
             brand=output.brands[0].name if output.brands else None,
             brands=list(output.brands),
             ratings=output.ratings,
-            review=list(review),
+            review=[*output.review, *review],
+            confidence=output.confidence,
         )
 
 

@@ -22,6 +22,24 @@ class Pretrained(msgspec.Struct, frozen=True):
     fingerprint: str
 
 
+class Checks(msgspec.Struct, frozen=True):
+    """The settings of a run that has concepts and a checker. docs/starter.md says how they are set.
+
+    Attributes:
+        margin: By how much a concept's cosine must beat that of every text, for it to be named.
+        match_weight: What a caption's cosine with the picture counts for, beside its score.
+        nobody: Below this chance that anyone is shown, nobody is.
+        weights: Of each kind of evidence, in the logit of the confidence.
+        review: Below this confidence, a row needs a look.
+    """
+
+    margin: float
+    match_weight: float
+    nobody: float
+    weights: dict[str, float]
+    review: float
+
+
 class RunInfo(msgspec.Struct, frozen=True):
     """The contents of run.json.
 
@@ -35,6 +53,7 @@ class RunInfo(msgspec.Struct, frozen=True):
         listed_brands: A hash of the brands file that it was given.
         memories: How many texts its memory has room for.
         pretrained: The weights that its architecture brings.
+        checks: Set if the run has concepts and a checker.
     """
 
     format_version: int
@@ -47,3 +66,4 @@ class RunInfo(msgspec.Struct, frozen=True):
     listed_brands: str = ""
     memories: int = 0
     pretrained: Pretrained | None = None
+    checks: Checks | None = None

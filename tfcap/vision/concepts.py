@@ -20,17 +20,24 @@ from tfcap.storage import npz
 from tfcap.storage.files import Location, PathLike, locate
 from tfcap.vision import prompts
 
-LABELS = 4
 _LIKELIEST = 32
+# The most concepts whose words are `related`, and the probability that each needs.
+_RELATED, _RELATED_CHANCE = 4, 0.05
 
 
 class Word(NamedTuple):
-    """A common noun. It is `everyday` if captions use it enough for a decoder to know it."""
+    """A common noun.
+
+    Attributes:
+        everyday: Captions use it enough for a decoder to know it.
+        personal: It is also said of people, as "admiral" and "pig" are.
+    """
 
     text: str
     plural: str
     countable: bool
     everyday: bool
+    personal: bool = False
 
 
 class Concept(NamedTuple):
@@ -49,8 +56,9 @@ class Named(NamedTuple):
         countable: Bool [B].
         share: The probability of the concepts under `word`, float32 [B].
         cosine: That of the likeliest concept with the image, float32 [B].
-        labels: Distinct everyday words, padded with "", strings [B, LABELS]. First comes the
-            nearest one at or above `word`, if there is one, then those of the likeliest concepts.
+        everyday: The nearest everyday word at or above `word`, or "", strings [B].
+        personal: Whether any word at or above `word` is personal, bool [B].
+        related: All the words of the likely concepts, singular and plural, strings [B, any].
     """
 
     word: tf.Tensor
@@ -58,7 +66,9 @@ class Named(NamedTuple):
     countable: tf.Tensor
     share: tf.Tensor
     cosine: tf.Tensor
-    labels: tf.Tensor
+    everyday: tf.Tensor
+    personal: tf.Tensor
+    related: tf.Tensor
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -70,10 +80,9 @@ class ConceptLabeller:
         priors: Float32 [N].
         chains: Each concept's words, int32 [N, L], padded with 0.
         words, plurals: UTF-8 [W]. Word 0 is "".
-        countable, everyday: Bool [W].
+        countable, everyday, personal: Bool [W].
         temperature: What a cosine is divided by to give a logit.
         threshold: The share that a word needs.
-        label_floor: The probability that a concept needs to add a label.
     """
 
     embeddings: np.ndarray
@@ -84,9 +93,9 @@ class ConceptLabeller:
     plurals: np.ndarray
     countable: np.ndarray
     everyday: np.ndarray
+    personal: np.ndarray
     temperature: float = 0.0055
     threshold: float = 0.45
-    label_floor: float = 0.01
 
     @classmethod
     def pretrained(
@@ -102,7 +111,7 @@ class ConceptLabeller:
         chains = np.zeros((len(concepts), max(1, *(len(one.chain) for one in concepts))), np.int32)
         for row, one in zip(chains, concepts, strict=True):
             row[: len(one.chain)] = [ids[word.text] for word in one.chain]
-        texts, plurals, countable, everyday = map(np.array, zip(*words.values(), strict=True))
+        texts, plurals, *flags = map(np.array, zip(*words.values(), strict=True))
         return cls(
             np.rint(vectors / scales[:, None]).astype(np.int8),
             scales,
@@ -110,8 +119,7 @@ class ConceptLabeller:
             chains,
             np.char.encode(texts, "utf-8"),
             np.char.encode(plurals, "utf-8"),
-            countable,
-            everyday,
+            *flags,
         )
 
     def __call__(self, pooled: tf.Tensor) -> Named:
@@ -124,13 +132,20 @@ class ConceptLabeller:
         chances, best = (part[:, 0] for part in likeliest)
         chains = tf.gather(held["chains"], best)
         word, share = self._back_off(chains, chances)
+        likely = tf.where(chances[..., None] >= _RELATED_CHANCE, chains, 0)[:, :_RELATED]
+        related = tf.reshape(likely, (-1, likely.shape[1] * likely.shape[2]))
+        reached = tf.cumsum(tf.cast(chains == word[:, None, None], tf.int32), 2) > 0
+        above = tf.where(reached, chains, 0)
+        everyday = tf.where(tf.gather(held["everyday"], above), above, 0)
         return Named(
             tf.gather(held["words"], word),
             tf.gather(held["plurals"], word),
             tf.gather(held["countable"], word),
             share,
             tf.gather(cosines, best[:, 0], batch_dims=1),
-            tf.gather(held["words"], self._labels(word, chains, chances)),
+            tf.gather(held["words"], _first(_first(everyday))),
+            tf.reduce_any(tf.gather(held["personal"], above), (1, 2)),
+            tf.concat([tf.gather(held[form], related) for form in ("words", "plurals")], 1),
         )
 
     def _back_off(self, chains: tf.Tensor, chances: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -144,17 +159,6 @@ class ConceptLabeller:
         place = tf.argmax(passes * (shares + tf.cast(specific, tf.float32)), 1)
         chosen = (words * tf.cast(passes, tf.int32), shares * passes)
         return tuple(tf.gather(values, place, batch_dims=1) for values in chosen)
-
-    def _labels(self, word: tf.Tensor, chains: tf.Tensor, chances: tf.Tensor) -> tf.Tensor:
-        everyday = chains * tf.cast(tf.gather(self._tensors["everyday"], chains), tf.int32)
-        above = tf.cumsum(tf.cast(chains == word[:, None, None], tf.int32), 2)
-        own = _first(_first(everyday * above))
-        others = tf.where(chances >= self.label_floor, _first(everyday), 0)
-        left, labels = tf.concat([own[:, None], others], 1), []
-        for _ in range(LABELS):
-            labels.append(_first(left))
-            left = tf.where(left == labels[-1][:, None], 0, left)
-        return tf.stack(labels, 1)
 
     @functools.cached_property
     def _tensors(self) -> dict[str, tf.Tensor]:

@@ -5,6 +5,7 @@ python -m tools.checks.starter --data_root=DATA [--model=RUN] [--only=names] [--
 
 import random
 import re
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from tfcap.metrics.corpus import Corpus
 from tfcap.readers.annotations import read_annotations
 from tfcap.schema.example import Entity, Example
 from tfcap.tables.writing import write_rows
-from tools.starter.slots import shows_one_person
+from tools.starter.slots import shows_anyone, shows_one_person
 
 if TYPE_CHECKING:
     from tfcap.inference.captioner import Captioner
@@ -36,7 +37,7 @@ _NAMES = {
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _MODEL = shared_flags.model()
-_ONLY = flags.DEFINE_list("only", "captions,names,brands", "Which parts to run.")
+_ONLY = flags.DEFINE_list("only", "captions,names,offers,brands", "Which parts to run.")
 _CALLS = flags.DEFINE_integer("calls", 1000, "With names.")
 _CAPTIONS = flags.DEFINE_string("captions", None, "A table to write the named captions to.")
 
@@ -50,6 +51,10 @@ def _paths(examples: list[Example]) -> list[Path]:
     return [one.image for one in examples if one.image]
 
 
+def _of_one_person(example: Example) -> bool:
+    return 2 * sum(map(shows_one_person, example.captions)) > len(example.captions)
+
+
 def _share(hits: list[bool]) -> str:
     low, high = significance.wilson(sum(hits), len(hits))
     return f"{sum(hits)} of {len(hits)}, {np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
@@ -61,9 +66,7 @@ def captions(model: "Captioner") -> None:
     references = [one.captions for one in examples]
     plain = [one.caption or "" for one in model.caption(_paths(examples))]
     print(tfcap.score(plain, references))
-    alone = [
-        i for i, own in enumerate(references) if 2 * sum(map(shows_one_person, own)) > len(own)
-    ]
+    alone = [index for index, one in enumerate(examples) if _of_one_person(one)]
     named = list(plain)
     results = model.caption(_paths([examples[i] for i in alone]), entities="PERSON:Grace Hopper")
     for index, result in zip(alone, results, strict=True):
@@ -99,6 +102,20 @@ def names(model: "Captioner") -> None:
         write_rows(rows, list(rows[0]), Path(_CAPTIONS.value))
 
 
+def offers(model: "Captioner") -> None:
+    """How often an offered person is named. The references tell who is shown."""
+    examples = _examples("coco/captions.json")
+    nobody = [one for one in examples if not shows_anyone(" ".join(one.captions).lower())]
+    groups = {"nobody": nobody, "one person": list(filter(_of_one_person, examples))}
+    with tempfile.TemporaryDirectory() as folder:
+        for title, group in groups.items():
+            photos, labels = _paths(group), Path(folder, f"{title}.csv")
+            rows = [{"image": str(one.resolve()), "entities": "PERSON:Ada"} for one in photos]
+            write_rows(rows, list(rows[0]), labels)
+            taken = [bool(one.names) for one in model.caption(photos, labels=labels)]
+            print(f"An offered person is named on photos of {title}: {_share(taken)}")
+
+
 def brands(model: "Captioner") -> None:
     listed = Path(_DATA_ROOT.value, "logos/brands.txt")
     logos = _examples("logos/logos.csv", "test")
@@ -112,7 +129,7 @@ def brands(model: "Captioner") -> None:
 
 def main(_: list[str]) -> None:
     model = tfcap.load(_MODEL.value)
-    for part in (captions, names, brands):
+    for part in (captions, names, offers, brands):
         if part.__name__ in _ONLY.value:
             part(model)
 

@@ -98,7 +98,9 @@ class Lexicon:
             last = text.split(" of ")[0].split()[-1]
             countable = not self._is_plural(last) and self._is_countable(last, synset)
             plural = self._plural(text) if countable else text
-            self._words[text] = Word(text, plural, countable, self._usage.uses[text] >= _EVERYDAY)
+            everyday = self._usage.uses[text] >= _EVERYDAY
+            personal = any(one.file == wordnet.PERSON for one in wordnet.senses(text))
+            self._words[text] = Word(text, plural, countable, everyday, personal)
         return self._words[text]
 
     def _plural(self, text: str) -> str:
