@@ -41,7 +41,7 @@ def blocks(guide):
 
 
 def commands(text):
-    return [shlex.split(line) for line in text.replace("\\\n", "").splitlines()]
+    return [shlex.split(line, comments=True) for line in text.replace("\\\n", "").splitlines()]
 
 
 def in_child(step, log):
@@ -55,7 +55,7 @@ def in_child(step, log):
         runpy.run_module("tfcap", run_name="__main__")
 
 
-def follow(guide, shorter):
+def follow(steps, shorter):
     """Takes the steps in the working folder, and returns what the last one printed.
 
     `shorter` are settings for `tfcap train`, and all that is added to what the guide says.
@@ -64,7 +64,7 @@ def follow(guide, shorter):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tensorflow", "keras", __name__])
     log = Path("log.txt").resolve()
-    for info, text in blocks(guide):
+    for info, text in steps:
         language, _, mark = info.partition(" ")
         if mark.startswith("file="):
             Path(mark.removeprefix("file=")).write_text(text, "utf-8")
@@ -102,7 +102,7 @@ def by_photo(results):
 @pytest.mark.pretrained
 @pytest.mark.slow
 def test_the_analyst_gets_brands_ratings_and_reports(demo_photos):
-    follow("analyst", ["train.min_steps=0", "train.epochs=1"])
+    follow(blocks("analyst"), ["train.min_steps=0", "train.epochs=1"])
     for name in ("results.xlsx", "rated_results.xlsx"):
         rows = by_photo(name)
         assert len(rows) == 4 and all(row.caption for row in rows.values())
@@ -118,7 +118,7 @@ def test_the_analyst_gets_brands_ratings_and_reports(demo_photos):
 
 @pytest.mark.pretrained
 def test_the_engineer_gets_the_names_given_and_no_other(demo_photos):
-    printed = follow("engineer", [])
+    printed = follow(blocks("engineer"), [])
     rows = by_photo("captions.jsonl")
     assert {key: [(one.name, one.source) for one in row.names] for key, row in rows.items()} == {
         "chelsea": [("Chelsea", "labels")],
@@ -133,7 +133,7 @@ def test_the_engineer_gets_the_names_given_and_no_other(demo_photos):
 
 
 def test_the_researcher_gets_a_paired_test(empty_folder):
-    printed = follow("researcher", ["train.min_steps=0", "train.epochs=2"])
+    printed = follow(blocks("researcher"), ["train.min_steps=0", "train.epochs=2"])
     assert "image_at_every_step = true" in Path("baseline/config.toml").read_text()
     assert "image_at_every_step = false" in Path("once/config.toml").read_text()
     baseline, once = (
@@ -141,6 +141,19 @@ def test_the_researcher_gets_a_paired_test(empty_folder):
     )
     assert once["cider_baseline"] == pytest.approx(baseline["cider"]) and baseline["cider"] > 0
     assert 0 < once["cider_p"] <= 1 and "Difference" in printed
+
+
+@pytest.mark.pretrained
+def test_the_readme_trains_evaluates_and_exports(demo_photos):
+    pairs = zip(sorted(Path("photos").iterdir()), ("train", "val", "test", "test"), strict=True)
+    rows = [f"{photo},A zorble beside a cup.,{split}" for photo, split in pairs]
+    Path("photos.csv").write_text("\n".join(["image,caption,split", *rows]))
+    readme = FENCE.findall((ROOT / "README.md").read_text("utf-8"))
+    (recipe,) = (text for _, text in readme if text.startswith("tfcap prepare"))
+    follow([("sh", recipe)], ["train.min_steps=0", "train.epochs=1", "text.min_count=1"])
+    assert "zorble" in Path("run/vocabulary.json").read_text("utf-8")
+    assert len(json.loads(Path("results/predictions.json").read_text("utf-8"))) == 2
+    assert Path("captioner/1/saved_model.pb").is_file()
 
 
 def test_only_the_export_and_the_experiment_are_not_run():

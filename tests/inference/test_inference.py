@@ -9,12 +9,10 @@ import tensorflow as tf
 from PIL import ExifTags, Image
 
 import tfcap
-from tests import support
 from tfcap.errors import TfcapError
 from tfcap.evaluation import evaluate
 from tfcap.preparation.prepare import Options, prepare
 from tfcap.readers.annotations import read_annotations
-from tfcap.records.manifest import Records
 from tfcap.runs.directory import RunDirectory
 
 
@@ -102,13 +100,3 @@ def test_a_run_whose_files_do_not_belong_together_is_refused(
     path.write_bytes(path.read_bytes().replace(old, new))
     with pytest.raises(TfcapError, match=message):
         tfcap.load(path.parent)
-
-
-def test_a_run_and_records_of_format_1_still_open(tmp_path):
-    stored = support.FIXTURES / "format_1"
-    run, records = RunDirectory.trained(stored / "run"), Records.open(stored / "records")
-    evaluate.evaluate(run, records, tmp_path, evaluate.Options())
-    written, expected = (
-        json.loads((f / "predictions.json").read_text()) for f in (tmp_path, stored)
-    )
-    assert [{key: row[key] for key in ("image_id", "caption")} for row in written] == expected

@@ -17,7 +17,7 @@ CHILD = """
 import json, pathlib, resource, sys, time, warnings
 import numpy, PIL.Image
 before = PIL.Image.MAX_IMAGE_PIXELS, list(warnings.filters)
-from tfcap.readers import images
+from tfcap.photos import images
 assert before == (PIL.Image.MAX_IMAGE_PIXELS, warnings.filters)
 assert "pillow_heif" not in sys.modules
 used = int(pathlib.Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()

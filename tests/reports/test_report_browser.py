@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from playwright import sync_api
 
 from tests.report_support import AWKWARD, branded, photo, save, two_systems
 from tests.spacy_support import hide_model
@@ -16,10 +17,9 @@ _BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 @pytest.fixture(scope="module")
 def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs `pip install playwright`")
     if not (path := next(filter(None, map(shutil.which, _BROWSERS)), None)):
         pytest.skip(f"needs a browser on PATH: {', '.join(_BROWSERS)}")
-    with api.sync_playwright() as playwright:
+    with sync_api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 

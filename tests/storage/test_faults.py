@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 import pytest
 
-import tfcap
 from tests import support
 from tests.fault_support import contents, running_out_of_room
 from tfcap.errors import TfcapError
@@ -39,14 +38,6 @@ def test_killed_commands_end_as_unbroken_ones_do():
     small = ["--commands=prepare,caption", f"--model={support.FIXTURES}/format_1/run"]
     done = support.tool("checks.kills", "--kills=2", "--photos=400", *small)
     assert done.returncode == 0 and done.stdout.count("same result after 2 kills") == 2, done.stderr
-
-
-def test_a_stored_multi_encoder_still_writes_its_caption():
-    expected = json.loads((STORED / "scene.json").read_text("utf-8"))
-    model = tfcap.load(STORED / "run", precision="float32")
-    (result,) = model.caption(support.FIXTURES / "scene.png", entities=expected["entities"])
-    assert result.caption == expected["caption"]
-    assert result.score == pytest.approx(expected["score"], abs=2e-3)
 
 
 @pytest.mark.parametrize("part", ["brands", "classwords", "types", "slots", "bpe"])

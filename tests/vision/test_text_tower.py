@@ -89,7 +89,7 @@ def test_a_missing_or_damaged_tokenizer_is_named(folder, tmp_path):
 
 @pytest.mark.pretrained
 def test_embeddings_match_transformers():
-    """The expected values are the first that tools/reference_text_tower.py gives."""
+    """The expected values are the first that tools/checks/reference_text_tower.py gives."""
     expected = [
         [0.01294, -0.02099, 0.0257, -0.02608, -0.0133, -0.0083],
         [-0.0253, -0.00306, -0.02611, 0.0105, 0.03547, 0.02155],

@@ -15,7 +15,7 @@ from tfcap.schema.outputs import Rating
 
 @dataclass(frozen=True)
 class RatingAgreement:
-    """The metrics of one scale. docs/ratings.md defines them.
+    """The metrics of one scale. docs/metrics.md defines them.
 
     Attributes:
         name: The scale's.

@@ -159,20 +159,16 @@ class Learner:
 
 def _apply_summed(group: _Group, gradients: list[tf.Tensor]) -> None:
     """Applies gradients that clipping has summed over the replicas, which Keras would do again."""
-    skipped = []
-
-    def skip(pairs: Any) -> Any:
-        skipped.append(True)
-        return pairs
-
-    group.optimizer._all_reduce_sum_gradients = skip
-    group.optimizer.apply(gradients, group.weights)
-    if not skipped and tf.distribute.get_replica_context().num_replicas_in_sync > 1:
+    optimizer = group.optimizer
+    known = hasattr(type(optimizer), "_all_reduce_sum_gradients")
+    if not known and tf.distribute.get_replica_context().num_replicas_in_sync > 1:
         raise TfcapError(
             f"Keras {keras.__version__} sums gradients in a way that tfcap does not know, and "
             "would count them once for each device. Use --devices=1, or the Keras in "
             "constraints.txt."
         )
+    optimizer._all_reduce_sum_gradients = lambda pairs: pairs
+    optimizer.apply(gradients, group.weights)
 
 
 def _with(
