@@ -210,8 +210,9 @@ def brand(caption: str, count: int, chance: random.Random) -> str | None:
         start, at, end = noun.phrase
         if _bears_brand(noun) and not any("<" in word for word in said[start:end]):
             holds = noun.name.rpartition(" ")[2] in _CONTAINERS and said[end : end + 1] == ["of"]
+            holds = holds and phrases.DETERMINERS.isdisjoint(said[end + 1 : end + 2])
             if holds and following and following.phrase.start == end + 1:
-                at = following.phrase.noun
+                at = following.phrase.start  # As in "of <BRAND> orange juice".
             named = _before(caption, at, "<BRAND>")
             return re.sub(r" with (?:an?|the) (?:\w+ )?logo(?: on (?:it|the \w+))?", "", named)
     if re.search(r"\ban? (?:\w+ )?logo\b", caption):
