@@ -24,7 +24,7 @@ from tfcap.text.vocabulary import Vocabulary
 
 PICTURES = Path(skimage.__file__).parent / "data"
 HOPPER = Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")
-WORDS = ["a", "the", "two", "of", "red", "in", "near"]
+WORDS = ["a", "an", "the", "two", "of", "red", "in", "near"]
 TYPES = [things.THING, "BRAND", "PLACE", "PERSON", "PEOPLE"]
 VOCABULARY = Vocabulary().grown([" ".join(WORDS)], [], 1, 99).typed(TYPES, with_slots=True)
 TOKENIZER = tokenizer_of(VOCABULARY)

@@ -14,6 +14,7 @@ from tfcap.decoding.beam_search import Beams
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.layers.memory import Recalled
 from tfcap.models.base import Tensors
+from tfcap.schema.example import ANY_TYPE
 from tfcap.schema.run_info import Checks
 from tfcap.text.things import STUFF, THING
 from tfcap.text.vocabulary import UNKNOWN
@@ -68,7 +69,17 @@ def fitted(model: Model, entities: Entities, look: Look) -> tuple[Entities, tf.T
     return entities.with_required(tf.where(look.novel & room, word, ""), kind), misfit
 
 
-def said_by(model: Model, look: Look) -> tf.Tensor:
+def banned(model: Model, entities: Entities, look: Look) -> tf.Tensor:
+    """[B, V]: the tokens that would say the concept again, or tack on a person who is shown."""
+    tokenizer = model.tokenizer
+    untyped = entities.ids(tokenizer)[..., 0] == tokenizer.slots[ANY_TYPE]
+    placed = tf.reduce_any(entities.people(tokenizer), 1) & ~tf.reduce_any(untyped, 1)
+    tacks_on = [piece == b" featuring" for piece in tokenizer.pieces]
+    # With "a beagle" in the caption, "a dog" would be a second one.
+    return entities.required[:, -1:] & _said_by(model, look) | placed[:, None] & tacks_on
+
+
+def _said_by(model: Model, look: Look) -> tf.Tensor:
     """[B, V]: the decoder's own tokens that would only repeat the concept."""
     concept, tokenizer = look.concept, model.tokenizer
     heads = tf.strings.reduce_join(_heads(concept.related), 1, separator=" ")

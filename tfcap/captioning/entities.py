@@ -42,6 +42,12 @@ class Entities(NamedTuple):
         gathers = {PERSON, PEOPLE} <= tokenizer.slots.keys()
         return _people_gathered(found, tokenizer) if gathers else found
 
+    def people(self, tokenizer: Tokenizer) -> tf.Tensor:
+        """[B, C]: which are people, by the types that the tokenizer has slots for."""
+        slots = _slots(self.types, tokenizer)[..., None]
+        own = [tokenizer.slots[one] for one in (PERSON, PEOPLE)]
+        return tf.reduce_any(slots == own, 2) & (self.names != "")
+
     def without_people(
         self, nobody: tf.Tensor, tokenizer: Tokenizer
     ) -> tuple["Entities", tf.Tensor]:
@@ -49,9 +55,7 @@ class Entities(NamedTuple):
 
         Also returns which images have one of the latter.
         """
-        slots = _slots(self.types, tokenizer)[..., None]
-        people = tf.reduce_any(slots == [tokenizer.slots[one] for one in (PERSON, PEOPLE)], 2)
-        absent = people & nobody[:, None]
+        absent = self.people(tokenizer) & nobody[:, None]
         names = tf.where(absent & ~self.required, "", self.names)
         carried = tf.gather(names, tf.maximum(self.carriers, 0), batch_dims=1) != ""
         types, carriers = (

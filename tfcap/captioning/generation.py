@@ -99,8 +99,7 @@ def _write_checked(
     batch["recalled"] = look.recalled.vector
     entities, misfit = checking.fitted(model, Entities.of(batch, model.tokenizer), look)
     noun, used = tf.shape(entities.names)[1], entities.required[:, -1]
-    # With "a beagle" in the caption, "a dog" would be a second one.
-    banned = used[:, None] & checking.said_by(model, look)
+    banned = checking.banned(model, entities, look)
     start, beams = _search(model, batch, entities, search, search.beam_size, banned)
     beams, match = checking.reranked(model, beams, batch["pooled"], look, noun)
     beams = Beams(*(one[:, :keep] for one in beams))
