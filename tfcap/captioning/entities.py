@@ -78,8 +78,9 @@ class Entities(NamedTuple):
         return tf.where(self.names == "", tokenizer.pad, _slots(self.types, tokenizer))[..., None]
 
     def to_place(self, tokenizer: Tokenizer, spare_slots: bool) -> Names:
-        """Returns every slot's name, or without slots the required names."""
-        names = self.names if tokenizer.slots else tf.where(self.required, self.names, "")
+        """Returns the names that the search writes. A model that can spell writes offers itself."""
+        spells = not (tokenizer.slots or tokenizer.lexicon)
+        names = tf.where(self.required, self.names, "") if spells else self.names
         insist = tf.reduce_any(self.required, 1, keepdims=True)
         starts = [piece.decode(errors="replace")[:1] for piece in tokenizer.pieces]
         return Names(

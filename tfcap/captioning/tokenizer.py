@@ -17,7 +17,7 @@ _COMMON = range(UNKNOWN + 1, UNKNOWN + 9)
 
 def tokenizer_of(vocabulary: Vocabulary) -> Tokenizer:
     first, later = vocabulary.pieces()
-    subwords = _subwords(vocabulary.bpe) if vocabulary.bpe else None
+    subwords = sentencepiece_in_graph(vocabulary.bpe) if vocabulary.bpe else None
     types = vocabulary.type_ids if vocabulary.slots else {}
     return Tokenizer(
         pieces=later,
@@ -36,7 +36,7 @@ def tokenizer_of(vocabulary: Vocabulary) -> Tokenizer:
     )
 
 
-def _subwords(model: bytes) -> Any:
+def sentencepiece_in_graph(model: bytes) -> Any:
     if not importlib.util.find_spec("tensorflow_text"):
         raise TfcapError(
             "Subwords need tensorflow-text, which is not installed and has no build for "

@@ -65,6 +65,11 @@ def for_captioning(precision: str, learnt_from_photos: bool) -> Plan:
     return Plan(backbone, _frozen(_mixed(precision), int8=precision == "int8"))
 
 
+def for_smolvlm(precision: str) -> Plan:
+    """A Llama's few huge activations would not survive int8."""
+    return Plan(for_labelling(precision), _frozen(floats(precision)))
+
+
 def for_evaluation(precision: str) -> Plan:
     """The search is as in validation, and the same on every machine."""
     return Plan(for_features(precision), _frozen("float32"))

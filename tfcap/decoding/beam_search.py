@@ -48,6 +48,7 @@ class _Loop(NamedTuple):
     last: tf.Tensor  # [B, K]: each live beam's newest token.
     last_name: tf.Tensor  # [B, K]: that token's entry of `Beams.names`.
     written: tf.Tensor  # [B, K, C], as in `Rules`.
+    places: tf.Tensor  # [B, K]: the `states` of `Rules`.
     live: Beams
     done: Beams
     state: Nest
@@ -85,7 +86,7 @@ def beam_search(
         tokenizer: What the logits' tokens are.
         config: Beam size, length limit and penalties.
         keep: At most the beam size.
-        names: What the captions may or must hold.
+        names: What the captions may or must hold. A tokenizer's lexicon needs them, even if none.
     """
     images, width = tf.shape(tf.nest.flatten(state)[0])[0], config.beam_size
     limits = tf.fill([images], config.max_length)
@@ -124,6 +125,7 @@ def beam_search(
         last=tf.fill((images, width), tokenizer.start),
         last_name=tf.zeros((images, width), tf.int32),
         written=tf.zeros((images, width, tf.shape(names.tokens)[1] if names else 0), tf.int32),
+        places=tf.zeros((images, width), tf.int32),
         live=Beams.empty(first_only, steps, tokenizer.pad),
         done=Beams.empty(tf.fill((images, keep), IMPOSSIBLE), steps, tokenizer.pad),
         state=state,
@@ -193,16 +195,17 @@ def _advance(
     order = tf.math.top_k(tf.where(ends, IMPOSSIBLE, priority), width).indices
     live = _take(Beams(ids, marks, tf.where(ends, IMPOSSIBLE, scores)), order)
     parents, tokens, name = _take((parents, tokens, name), order)
-    written = loop.written
+    written, places = loop.written, loop.places
     if rules:
+        places = rules.after(_take(places, parents), tokens, name > 0)
         written = _take(written, parents) + tf.one_hot(name - 1, tf.shape(written)[2], 1, 0)
     rows = tf.reshape(parents % run + run * tf.range(images)[:, None], [-1])
     # Log-probabilities only fall, so past this bound further steps change nothing. That is why
     # an image may wait for its neighbours without its captions depending on them.
     bound = tf.reduce_max(live.scores, 1) / penalty(limits + 1)
     unsettled = (bound > done.scores[:, -1]) & (loop.position < limits)
-    position = loop.position + 1
-    return _Loop(position, unsettled, tokens, name, written, live, done, take_rows(state, rows))
+    position, state = loop.position + 1, take_rows(state, rows)
+    return _Loop(position, unsettled, tokens, name, written, places, live, done, state)
 
 
 def _moves(
@@ -220,13 +223,16 @@ def _moves(
     """
     _, width, size = logits.shape
     ordinary = logits + tf.where(tokenizer.mask(tokenizer.special), IMPOSSIBLE, 0.0)
+    moves = rules.moves(loop.written, loop.places, loop.position) if rules else None
     if penalty:
         before = loop.live.ids
         ordinary = lowered(ordinary, before, _is_penalised(before, tokenizer), penalty)
-        ordinary = lowered(ordinary, before[..., 1:], before[..., :-1] == loop.last[..., None])
+        again = before[..., :-1] == loop.last[..., None]
+        # Inside a listed word, there may be no other way to go on.
+        again &= moves.between[..., None] if moves else True
+        ordinary = lowered(ordinary, before[..., 1:], again)
     end, go_on = loop.position > 0, (loop.position < limits)[:, None]
-    if rules:
-        moves = rules.moves(loop.written, loop.position)
+    if rules and moves:
         ordinary = rules.ordinary(ordinary, moves, loop.last_name > 0)
         end, go_on = end & moves.end, moves.go_on
     # A width of 1 could be broadcast to any other, so the graph has lost track of it.
@@ -236,7 +242,7 @@ def _moves(
         tf.where(go_on[..., None], best, IMPOSSIBLE),
     ]
     tokens = tf.pad(tokens, [[0, 0], [0, 0], [1, 0]], constant_values=tokenizer.end)
-    if rules:
+    if moves:
         own = tf.gather(logits, moves.tokens, batch_dims=2)
         gains.append(tf.where(moves.name, own, IMPOSSIBLE))
         tokens = tf.concat([tokens, moves.tokens], 2)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
+from tfcap.decoding.lexicon import AFTER_NAME
 from tfcap.decoding.tokenizer import Tokenizer
 
 IMPOSSIBLE = float("-inf")
@@ -23,7 +24,7 @@ class Names(NamedTuple):
 
     Attributes:
         tokens: [B, C, L], padded. Of names with equal tokens, such as slots, the earlier is
-            written first. A name that is not required has one token. None with a special one fits.
+            written first. None with a special token fits.
         required: [B, C].
         joins: [V]: the tokens that would run on from a name's last word.
         reserved: [B, V]: the tokens that may be written only as a name.
@@ -53,19 +54,26 @@ class Moves(NamedTuple):
         go_on: [B, K]: whether it may write an ordinary token.
         tokens: [B, K, C]: each name's next token.
         name: [B, K, C]: whether it may write that.
+        between: [B, K]: false where the lexicon has it inside a word.
+        listed: [B, K, V]: what the lexicon allows.
     """
 
     end: tf.Tensor
     go_on: tf.Tensor
     tokens: tf.Tensor
     name: tf.Tensor
+    between: tf.Tensor
+    listed: tf.Tensor | None
 
 
 class Rules:
-    """`written` [B, K, C] is how many of each name's tokens a beam has."""
+    """`written` [B, K, C] is how many of each name's tokens a beam has.
+
+    `states` [B, K] are the beams' in the tokenizer's lexicon, and all 0 without one.
+    """
 
     def __init__(self, names: Names, limits: tf.Tensor, tokenizer: Tokenizer) -> None:
-        self._names, self._limits = names, limits
+        self._names, self._limits, self._lexicon = names, limits, tokenizer.lexicon
         self._writable = tf.constant(~tokenizer.mask(tokenizer.special))
         real = names.tokens != tokenizer.pad
         self._lengths = tf.math.count_nonzero(real, 2, dtype=tf.int32)[:, None]
@@ -78,22 +86,34 @@ class Rules:
         """[B, K]: the tokens of required names that are still to come."""
         return _sum(self._lengths - written, self._required)
 
-    def moves(self, written: tf.Tensor, position: tf.Tensor) -> Moves:
+    def moves(self, written: tf.Tensor, states: tf.Tensor, position: tf.Tensor) -> Moves:
         begun = (written > 0) & (written < self._lengths)
         idle, fresh = ~tf.reduce_any(begun, 2), (written == 0) & (self._lengths > 0)
         in_turn = fresh & ~tf.reduce_any(self._waits_for & fresh[:, :, None], 3)
         owed = self.owed(written)
         spare = self._limits[:, None] - position - owed
-        fits = spare[..., None] >= tf.where(self._required, 0, 1)
+        fits = spare[..., None] >= tf.where(self._required, 0, self._lengths - written)
         places = tf.transpose(tf.minimum(written, tf.shape(self._names.tokens)[2] - 1), (0, 2, 1))
         tokens = tf.transpose(tf.gather(self._names.tokens, places, batch_dims=2), (0, 2, 1))
-        name = fits & tf.gather(self._writable, tokens) & (begun | idle[..., None] & in_turn)
-        return Moves(owed == 0, idle & (spare > 0), tokens, name)
+        end, between, listed = idle & (owed == 0), tf.ones_like(idle), None
+        if lexicon := self._lexicon:
+            end &= tf.gather(lexicon.rest == 0, states)
+            between, listed = tf.gather(lexicon.between, states), lexicon.allowed(states, spare)
+        may = begun | (idle & between)[..., None] & in_turn
+        name = fits & tf.gather(self._writable, tokens) & may
+        return Moves(end, idle & (spare > 0), tokens, name, between, listed)
+
+    def after(self, states: tf.Tensor, tokens: tf.Tensor, named: tf.Tensor) -> tf.Tensor:
+        """Returns the states after `tokens` [B, K], of which those `named` are a name's."""
+        if not self._lexicon:
+            return states
+        return tf.where(named, AFTER_NAME, self._lexicon.after(states, tokens))
 
     def ordinary(self, logits: tf.Tensor, moves: Moves, after_name: tf.Tensor) -> tf.Tensor:
         """Returns logits [B, K, V] without the tokens that only a name's own move may write."""
         names = self._names
         banned = names.reserved[:, None] | after_name[..., None] & names.joins
+        banned = banned if moves.listed is None else banned | ~moves.listed
         logits = tf.where(banned, IMPOSSIBLE, logits)
         # While a name of one token is on offer, that token is the name.
         return lowered(logits, moves.tokens, moves.name & (self._lengths == 1))

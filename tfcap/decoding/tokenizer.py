@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 import numpy as np
 import tensorflow as tf
 
+from tfcap.decoding.lexicon import Lexicon
+
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Tokenizer:
@@ -25,6 +27,7 @@ class Tokenizer:
         slots: By type of entity, the id that stands for a name. `ANY_TYPE` serves other types.
         brands: The ids that are each a brand's name.
         resources: What a SavedModel must track for `encode`.
+        lexicon: Which tokens may follow which, outside names. With one, `end` need not be special.
     """
 
     pieces: Sequence[bytes]
@@ -40,6 +43,7 @@ class Tokenizer:
     slots: Mapping[str, int] = dataclasses.field(default_factory=dict)
     brands: Collection[int] = ()
     resources: Sequence[object] = ()
+    lexicon: Lexicon | None = None
 
     def mask(self, *ids: Collection[int]) -> np.ndarray:
         """[V]: whether each token is among any of the `ids`."""

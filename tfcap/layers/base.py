@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Literal, TypeVar
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from tfcap.compute.arithmetic import EXACT, Arithmetic
@@ -26,14 +27,14 @@ class Layer(keras.layers.Layer):
         with tf.init_scope() if self.arithmetic.frozen else contextlib.nullcontext():
             return compute()
 
-    def read(self, weight: keras.Variable, dtype: tf.DType) -> tf.Tensor:
+    def read(self, weight: keras.Variable | np.ndarray, dtype: tf.DType) -> tf.Tensor:
         return self.once(lambda: tf.cast(tf.convert_to_tensor(weight), dtype))
 
     def dense(
         self,
         rows: tf.Tensor,
         kernel: keras.Variable,
-        bias: keras.Variable,
+        bias: keras.Variable | np.ndarray,
         activation: Activation = None,
         transposed: bool = False,
     ) -> tf.Tensor:

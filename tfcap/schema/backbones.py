@@ -4,28 +4,33 @@ import msgspec
 
 # The features of `none` are one zero. Those of `regions` come from the user, not from a network.
 NONE, REGIONS = "none", "regions"
+# The name of a model that writes captions, and of its image tower.
+SMOLVLM = "smolvlm"
 DEFAULT_GRID, MAX_GRID = 4, 32
 # Larger batches are no faster on a CPU, and take more memory.
 BATCH_SIZE = 16
 # How many photos `label` takes together. A photo's row depends on none outside its chunk.
 LABEL_CHUNK = 256
 
-_SIGLIP, _INCEPTION, _RESNET = (
+_SIGLIP, _INCEPTION, _RESNET, _SMOLVLM = (
     "google/siglip-base-patch16-224",
     "timm/inception_v3.tv_in1k",
     "timm/resnet50.a1_in1k",
+    "HuggingFaceTB/SmolVLM-500M-Instruct",
 )
 # What these names stand for without `@REVISION`. Stored runs and records rely on it.
 PINNED_COMMITS = {
     _SIGLIP: "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     _INCEPTION: "393d84cc85c467d8fbc0dc81a65c04e87a32572c",
     _RESNET: "767268603ca0cb0bfe326fa87277f19c419566ef",
+    _SMOLVLM: "753c1752602b5e739af7a7fa6947a635051897a3",
 }
 # Each backbone's usual weights, by Hugging Face name.
 DEFAULT_WEIGHTS = {
     "siglip": _SIGLIP,
     "inception_v3": _INCEPTION,
     "resnet50": _RESNET,
+    SMOLVLM: _SMOLVLM,
     "thumbnail": "",
     NONE: "",
 }

@@ -12,13 +12,14 @@ from tfcap.compute import threads
 from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.errors import TfcapError, suggest
 from tfcap.layers.base import set_arithmetic
-from tfcap.schema.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, BackboneId
-from tfcap.vision import blank, inception, model_files, resnet, siglip, thumbnail
+from tfcap.schema.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, SMOLVLM, BackboneId
+from tfcap.vision import blank, inception, model_files, resnet, siglip, smolvlm, thumbnail
 from tfcap.vision.checkpoint import Checkpoint
 
 Encoder = Callable[[np.ndarray], dict[str, tf.Tensor]]
 
-_PRETRAINED = {"siglip": siglip.build, "inception_v3": inception.build, "resnet50": resnet.build}
+_WITH_INT8 = {"siglip": siglip.build, SMOLVLM: smolvlm.build}
+_PRETRAINED = _WITH_INT8 | {"inception_v3": inception.build, "resnet50": resnet.build}
 _WEIGHTLESS = {"thumbnail": thumbnail.build, NONE: blank.build}
 
 
@@ -43,9 +44,9 @@ class Backbone:
     ) -> None:
         """Loads `weights`, a folder or Hugging Face name, and then any that a run has `tuned`.
 
-        With frozen arithmetic it runs only through `encoder`. Only SigLIP's own have an int8 form.
+        With frozen arithmetic it runs only through `encoder`. Only SigLIP's encoder has int8.
         """
-        int8 = arithmetic.int8 and name == "siglip" and not tuned
+        int8 = arithmetic.int8 and name in _WITH_INT8 and not tuned
         self.arithmetic, self.tuned = dataclasses.replace(arithmetic, int8=int8), bool(tuned)
         if name == REGIONS:
             raise TfcapError(
@@ -58,7 +59,9 @@ class Backbone:
         if name in _PRETRAINED:
             checkpoint = Checkpoint(weights or DEFAULT_WEIGHTS[name])
             with _dtype_policy(arithmetic.policy):
-                network = siglip.build(checkpoint, True) if int8 else _PRETRAINED[name](checkpoint)
+                network = (
+                    _WITH_INT8[name](checkpoint, True) if int8 else _PRETRAINED[name](checkpoint)
+                )
             self.id = BackboneId(name, checkpoint.source, checkpoint.fingerprint())
         else:
             network, self.id = _WEIGHTLESS[name](), BackboneId(name, "", "")

@@ -40,14 +40,19 @@ class Checkpoint:
         return name in self._names
 
     def __getitem__(self, name: str) -> np.ndarray:
+        return self.stored(name).astype(np.float32, copy=False)
+
+    def stored(self, name: str) -> np.ndarray:
+        """Returns a tensor in the file's own dtype."""
         if name not in self:
             raise TfcapError(
                 f"{self.source} has no tensor '{name}', so it holds another kind of model. "
                 "Choose the --backbone that these weights belong to."
             )
-        tensor = self._tensors.get_tensor(name).astype(np.float32, copy=False)
+        tensor = self._tensors.get_tensor(name)
         # Training changes every tensor throughout, so a sample tells two sets of weights apart.
-        self._samples[name] = tensor.reshape(-1)[:: max(1, tensor.size // 256)].tobytes()
+        sample = tensor.reshape(-1)[:: max(1, tensor.size // 256)]
+        self._samples[name] = sample.astype(np.float32).tobytes()
         return tensor
 
     def file(self, name: str) -> Path:

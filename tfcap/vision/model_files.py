@@ -26,18 +26,18 @@ def exact(source: str) -> str:
     return f"{name}@{revision}" if revision else source
 
 
-def locate(source: str, file: str) -> Path:
-    """Returns one of the model's files. What is downloaded already needs no network."""
+def locate(source: str, file: str, flag: str = "backbone_weights") -> Path:
+    """Returns one of the model's files. What is downloaded already needs no network.
+
+    `flag` is the one that a message advises.
+    """
     folder, needed = Path(source), ", ".join(dict.fromkeys((CONFIG, WEIGHTS, file)))
     if folder.is_dir():
         if not (folder / file).is_file():
             raise TfcapError(f"{folder} has no {file}. A weights folder holds {needed}.")
         return folder / file
     if folder.is_absolute() or source.startswith("."):
-        raise TfcapError(
-            f"The backbone's weights are not at {source}. Give their folder with "
-            "--backbone_weights."
-        )
+        raise TfcapError(f"The weights are not at {source}. Give their folder with --{flag}.")
     name, revision = _split(source)
     try:
         return _cached(name, revision, file) or _download(name, revision, file)
@@ -45,8 +45,7 @@ def locate(source: str, file: str) -> Path:
         cause = next(iter(str(error).splitlines()), type(error).__name__)
         raise TfcapError(
             f"'{source}' is no folder, and its {file} could not be downloaded from Hugging Face "
-            f"({cause}). Check the name and the connection, or give --backbone_weights a folder "
-            f"with {needed}."
+            f"({cause}). Check the name and the connection, or give --{flag} a folder with {needed}."
         ) from None
 
 

@@ -19,9 +19,26 @@ from tfcap.vision.siglip_int8 import Int8Encoder
 def build(checkpoint: Checkpoint, int8: bool = False) -> Network:
     """Returns the network at the size that the weights were trained for."""
     tower = Wiring(checkpoint, "vision")
+    pixels, x, side = encoded(tower, int8)
+    patches, width = side * side, x.shape[1]
+
+    # The pooled vector is what one learned query gathers from the patches.
+    weights = np.split(tower["head.attention.in_proj_weight"], 3)
+    biases = np.split(tower["head.attention.in_proj_bias"], 3)
+    query = weights[0] @ tower["head.probe"].reshape(-1) + biases[0]
+    keys = tower.dense(x, "head.keys", weights[1], biases[1])
+    values = tower.dense(x, "head.values", weights[2], biases[2])
+    y = _Probe(query, tower.heads, patches, name="head_probe")(keys, values)
+    pooled = tower.feed_forward(tower.linear(y, "head.attention.out_proj"), "head", "layernorm")
+    grid = layers.Lambda(lambda rows: tf.reshape(rows, (-1, side, side, width)))(x)
+    return Network(pixels, pooled, grid, (*stages(tower), "head"))
+
+
+def encoded(tower: Wiring, int8: bool) -> tuple[Tensor, Tensor, int]:
+    """Returns the input, the patches' outputs [B*T, D], and the side of their grid."""
     kernel = tower["embeddings.patch_embedding.weight"]
     positions = tower["embeddings.position_embedding.weight"]
-    (patches, width), patch = positions.shape, kernel.shape[-1]
+    patches, patch = len(positions), kernel.shape[-1]
     side = round(patches**0.5)
 
     pixels = keras.Input((side * patch, side * patch, 3), dtype="float32")
@@ -33,19 +50,13 @@ def build(checkpoint: Checkpoint, int8: bool = False) -> Network:
     else:
         for block in tower.blocks:
             x = tower.block(x, block, _Attention(tower.heads, patches))
-    x = tower.norm(x, "post_layernorm")
+    return pixels, tower.norm(x, "post_layernorm"), side
 
-    # The pooled vector is what one learned query gathers from the patches.
-    weights = np.split(tower["head.attention.in_proj_weight"], 3)
-    biases = np.split(tower["head.attention.in_proj_bias"], 3)
-    query = weights[0] @ tower["head.probe"].reshape(-1) + biases[0]
-    keys = tower.dense(x, "head.keys", weights[1], biases[1])
-    values = tower.dense(x, "head.values", weights[2], biases[2])
-    y = _Probe(query, tower.heads, patches, name="head_probe")(keys, values)
-    pooled = tower.feed_forward(tower.linear(y, "head.attention.out_proj"), "head", "layernorm")
-    grid = layers.Lambda(lambda rows: tf.reshape(rows, (-1, side, side, width)))(x)
+
+def stages(tower: Wiring) -> tuple[str, ...]:
+    """The prefixes of the encoder's layers, as in `Network.blocks`."""
     blocks = (f"{block}.".replace(".", "_") for block in tower.blocks)
-    return Network(pixels, pooled, grid, ("embeddings", *blocks, "post_layernorm", "head"))
+    return ("embeddings", *blocks, "post_layernorm")
 
 
 class _Patches(Pretrained):

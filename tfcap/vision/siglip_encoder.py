@@ -26,7 +26,7 @@ class Wiring:
     """Applies one tower's pretrained layers, by their names in Hugging Face Transformers.
 
     Attributes:
-        tower: `vision` or `text`.
+        tower: `vision` or `text`, after any prefix that its tensors have.
         policy: The layers' dtype policy. None is Keras' global one.
     """
 
@@ -39,7 +39,7 @@ class Wiring:
 
     @property
     def heads(self) -> int:
-        config = self.checkpoint.config.get(f"{self.tower}_config", {})
+        config = self.checkpoint.config.get(f"{self.tower.rpartition('.')[2]}_config", {})
         return config.get("num_attention_heads", 12)
 
     @property
