@@ -121,7 +121,9 @@ class _Block:
         """The tokens are `x + y`, a sum that is left to the stretch which reads it."""
         dtype = y.sums.dtype
         x, rows = _added_and_normed(x, y, self.norms[0])
-        queries, keys, values = _by_head(self.self_in(rows, dtype), self.heads)
+        split = _by_head(self.self_in(rows, dtype), self.heads)
+        # Grappler sees no shapes through XLA's calls, and would log a warning for each block.
+        queries, keys, values = (tf.ensure_shape(one, one.shape) for one in split)
         attended = parts.attend_by_head(queries, keys, values, bias=None, scale=1)
         x, rows = _added_and_normed(x, self.self_out(_joined(attended), dtype), self.norms[1])
         return x, self.feed_out(_activated(self.widen(x, rows, dtype)), dtype)
