@@ -16,6 +16,7 @@ COMMANDS = {
     "score": "Score anyone's captions against references",
     "report": "Turn results into a web page, or compare two blind",
     "export": "Write a SavedModel: image bytes in, sentence out",
+    "download": "Fetch the pretrained models, for a machine that will be offline",
     "demo": "Caption a few real photos, and write a report",
 }
 

@@ -80,7 +80,7 @@ class BytePairs:
     def closed(self, words: Sequence[str], links: Sequence[str]) -> Tokenizer:
         """Returns a tokenizer that writes only these, of which `links` end no sentence."""
         listed, linking = (
-            self._lists([one if one in (",", "'s") else f" {one}" for one in some])
+            self.lists([one if one in (",", "'s") else f" {one}" for one in some])
             for some in (words, links)
         )
         lexicon = Lexicon.closed(len(self._pieces), self._openers(), listed, linking)
@@ -115,9 +115,9 @@ class BytePairs:
         )
 
     def _openers(self) -> list[int]:
-        return [ids[0] for ids in self._lists([f" {one}" for one in _OPENERS]) if len(ids) == 1]
+        return [ids[0] for ids in self.lists([f" {one}" for one in _OPENERS]) if len(ids) == 1]
 
-    def _lists(self, texts: Sequence[str]) -> list[list[int]]:
+    def lists(self, texts: Sequence[str]) -> list[list[int]]:
         with tf.init_scope():
             return self.ids(texts).to_list()
 

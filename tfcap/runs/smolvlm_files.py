@@ -8,7 +8,7 @@ from tfcap.vision import model_files
 _FOLDER = Path(__file__).parents[1] / SMOLVLM
 # Words that end no sentence, an empty line, and then all the others.
 WORDS = _FOLDER / "words.txt"
-CHECKS = _FOLDER / "checks.json"
+CALIBRATION = _FOLDER / "calibration.json"
 TOKENIZER = "tokenizer.json"
 
 

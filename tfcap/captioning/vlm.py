@@ -1,0 +1,136 @@
+"""Captioning with SmolVLM, under the search and the rules for names that every model has.
+
+Shapes: B images, N captions kept, C names, L tokens of a name, V tokens.
+
+A batch is as for `generation.generate`, with SmolVLM's `image_tokens` beside the starter's `pooled`.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfcap.captioning import checking, given, prompting
+from tfcap.captioning.byte_pairs import BytePairs
+from tfcap.captioning.entities import Entities
+from tfcap.captioning.model import Model
+from tfcap.captioning.tracing import traced
+from tfcap.compute.arithmetic import Arithmetic
+from tfcap.config import SearchConfig
+from tfcap.decoding.beam_search import Beams, beam_search
+from tfcap.decoding.constraints import Names
+from tfcap.decoding.sentences import detokenize
+from tfcap.decoding.tokenizer import Tokenizer
+from tfcap.models.base import Tensors
+from tfcap.models.smolvlm import SmolVlm
+from tfcap.schema.run_info import Calibration
+from tfcap.vision.backbone import Backbone
+
+SEARCH = SearchConfig(beam_size=3, max_length=30, repeat_penalty=1.0, spare_slots=False)
+# Of all an image's names. Each takes a step of the search.
+MOST_NAME_TOKENS = 128
+OPEN = "The vocabulary was open, so other names may appear"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Vlm:
+    """SmolVLM, with all that it needs to caption a photo.
+
+    Attributes:
+        starter: It tells whether anyone is shown and what the subject is, and checks the caption.
+        arithmetic: The network's.
+        links: The small words, which may come twice.
+        open: Whether the tokenizer writes any word.
+    """
+
+    starter: Model
+    backbone: Backbone
+    network: SmolVlm
+    arithmetic: Arithmetic
+    pairs: BytePairs
+    tokenizer: Tokenizer
+    links: Sequence[str]
+    calibration: Calibration
+    open: bool = False
+
+    def opened(self) -> "Vlm":
+        return dataclasses.replace(self, tokenizer=self.pairs.open(self.links), open=True)
+
+    @property
+    def parts(self) -> list[keras.Layer | object]:
+        """What a SavedModel must track, beside the starter."""
+        return [self.network, self.backbone.model, *self.tokenizer.resources]
+
+    def features(self, pixels: np.ndarray | tf.Tensor) -> Tensors:
+        return {"image_tokens": self.backbone.encoder(self.backbone.grid)(pixels)["grid"]}
+
+
+def generate(vlm: Vlm, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
+    """Returns the tensors of `generation.generate`."""
+    starter, tokenizer = vlm.starter, vlm.tokenizer
+    look = checking.look_at(starter, batch["pooled"])
+    entities, misfit = Entities.of(batch, starter.tokenizer).without_people(
+        look.nobody, starter.tokenizer
+    )
+    text = prompting.text_of(entities, _subject(batch["object_labels"], look))
+    image = batch["image_tokens"]
+    start = vlm.network.start(image, *prompting.ids_of(vlm.pairs, text, image.shape[1]))
+    names = _bounded(entities.to_place(tokenizer, search.spare_slots), tokenizer)
+    beams = beam_search(vlm.network.step, start.context, start.state, tokenizer, search, keep, names)
+    captions = detokenize(beams.ids, tokenizer, beams.names, entities.names)
+    captions = tf.where(tf.math.is_finite(beams.scores), captions, "")
+    evidence = _evidence(vlm, batch["pooled"], look, beams, captions[:, 0])
+    outputs = checking.verdict(vlm.calibration, evidence, beams, misfit)
+    if vlm.open:
+        outputs["review"] = tf.pad(outputs["review"], [[0, 0], [0, 1]], constant_values=OPEN)
+    outputs |= {"captions": captions, "scores": beams.scores}
+    if "sources" in batch:
+        held = entities.held(beams.names[:, 0])
+        if vlm.open:  # It may spell an offer by itself.
+            held |= given.spelt(captions[:, 0], tf.where(held, "", entities.names))
+        outputs |= given.held_names(batch, held)
+    return outputs
+
+
+def generator(vlm: Vlm, search: SearchConfig) -> Callable[[Tensors], Tensors]:
+    """Returns `generate` as a graph function of a batch."""
+    shapes = {"image_tokens": (vlm.backbone.grid**2, vlm.backbone.width)}
+    run = functools.partial(generate, vlm, search=search)
+    return traced(run, vlm.starter.feature_shapes | shapes, vlm.arithmetic, fewest=1)
+
+
+def _subject(objects: tf.Tensor, look: checking.Look) -> tf.Tensor:
+    """[B]: the user's first object, or else a concept that says more than the starter's texts."""
+    first = tf.pad(objects, [[0, 0], [0, 1]], constant_values="")[:, 0]
+    return tf.where(first != "", first, tf.where(look.novel, look.concept.word, ""))
+
+
+def _bounded(names: Names, tokenizer: Tokenizer) -> Names:
+    """Past the limit, an offer is dropped, and required names get a token that cannot be written."""
+    lengths = tf.math.count_nonzero(names.tokens != tokenizer.pad, 2, dtype=tf.int32)
+    owed = tf.reduce_sum(tf.where(names.required, lengths, 0), 1, keepdims=True)
+    unfit = tf.where(names.required, owed, lengths) > MOST_NAME_TOKENS
+    tokens = names.tokens[..., :MOST_NAME_TOKENS]
+    refusal = tf.one_hot(0, tf.shape(tokens)[2], tokenizer.start, tokenizer.pad)
+    return names._replace(tokens=tf.where(unfit[..., None], refusal, tokens))
+
+
+def _evidence(
+    vlm: Vlm, pooled: tf.Tensor, look: checking.Look, beams: Beams, caption: tf.Tensor
+) -> Tensors:
+    starter, pad = vlm.starter, vlm.starter.tokenizer.pad
+    ids = starter.tokenizer.encode(caption[:, None])
+    known = tf.where(tf.gather(starter.tokenizer.mask(starter.tokenizer.special), ids), pad, ids)
+    match, agreement = checking.matches(starter, known, pooled, look)
+    length = tf.math.count_nonzero(beams.ids[:, 0] != vlm.tokenizer.pad, 1, dtype=tf.float32)
+    return {
+        "score": beams.scores[:, 0] / tf.maximum(length, 1),
+        "match": match[:, 0],
+        "agreement": agreement[:, 0],
+        "familiarity": look.recalled.cosine,
+        "concept": look.concept.cosine,
+        "share": look.concept.share,
+    }
