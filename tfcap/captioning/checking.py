@@ -15,9 +15,9 @@ from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.layers.memory import Recalled
 from tfcap.models.base import Tensors
 from tfcap.schema.example import ANY_TYPE
-from tfcap.schema.run_info import Checks
+from tfcap.schema.run_info import Calibration, Checks
 from tfcap.text.things import STUFF, THING
-from tfcap.text.vocabulary import UNKNOWN
+from tfcap.text.vocabulary import PAD, UNKNOWN
 from tfcap.vision.concepts import Named
 
 UNSURE = "Unsure of the caption"
@@ -34,33 +34,30 @@ class Look(NamedTuple):
     """What is made of the images before a word is written.
 
     Attributes:
-        people: [B]: the chance that anyone is shown.
+        nobody: [B]: whether nobody seems to be shown.
         novel: [B]: whether the concept says more than the texts in the memory do.
     """
 
     recalled: Recalled
     concept: Named
-    people: tf.Tensor
+    nobody: tf.Tensor
     novel: tf.Tensor
 
 
 def look_at(model: Model, pooled: tf.Tensor) -> Look:
     assert model.memory is not None and model.checker is not None and model.concepts
     recalled, concept = model.memory.recall(pooled), model.concepts(pooled)
-    people = tf.sigmoid(model.checker.people(recalled.vector))
+    nobody = tf.sigmoid(model.checker.people(recalled.vector)) < _checks(model).nobody
     # Beside a person, a wrong word could insult them, and a right one could be read as their job.
-    unsafe = (people >= _checks(model).nobody) & (
-        concept.personal | (concept.share < _AMONG_PEOPLE)
-    )
+    unsafe = ~nobody & (concept.personal | (concept.share < _AMONG_PEOPLE))
     word, everyday = (tf.where(unsafe, "", one) for one in (concept.word, concept.everyday))
     novel = concept.cosine - recalled.cosine > _checks(model).margin
-    return Look(recalled, concept._replace(word=word, everyday=everyday), people, novel)
+    return Look(recalled, concept._replace(word=word, everyday=everyday), nobody, novel)
 
 
 def fitted(model: Model, entities: Entities, look: Look) -> tuple[Entities, tf.Tensor]:
     """Returns the names that suit the images with the concept last, and where one does not, [B]."""
-    nobody = look.people < _checks(model).nobody
-    entities, misfit = entities.without_people(nobody, model.tokenizer)
+    entities, misfit = entities.without_people(look.nobody, model.tokenizer)
     real, word = entities.names != "", look.concept.word
     # "Chelsea the cat" has its noun, and "an Apple apple" would have two.
     says_it = (entities.types == "ANIMAL") | (tf.strings.lower(entities.names) == word[:, None])
@@ -91,52 +88,52 @@ def _said_by(model: Model, look: Look) -> tf.Tensor:
 
 
 def reranked(
-    model: Model, beams: Beams, pooled: tf.Tensor, look: Look, noun: tf.Tensor
-) -> tuple[Beams, tf.Tensor]:
-    """Returns the beams in order of score and match together, and the best one's match, [B].
+    model: Model, beams: Beams, pooled: tf.Tensor, look: Look, entities: Entities
+) -> tuple[Beams, Tensors]:
+    """Returns the beams in order of score and match together, and the evidence for the best.
 
-    `noun` is the concept's number in `Beams.names`.
+    The concept is the last of the `entities`.
     """
-    assert model.memory is not None and model.checker is not None
     # The checker reads the concept as the nearest word that it knows.
     heads = _heads(tf.stack([look.concept.word, look.concept.everyday]))
     own, broader = tf.unstack(model.tokenizer.encode(heads)[..., :1, None], 2)
-    known = tf.where(own > UNKNOWN, own, broader)
+    known, noun = tf.where(own > UNKNOWN, own, broader), tf.shape(entities.names)[1]
     ids = tf.where((beams.names == noun) & (known > UNKNOWN), known, beams.ids)
-    images, width, steps = tf.unstack(tf.shape(ids))
-    longest = tf.reduce_max(tf.math.count_nonzero(ids, 2, dtype=tf.int32))
-    points = model.checker.embed(tf.reshape(ids, (-1, steps))[:, : tf.maximum(longest, 1)])
-    matches = model.memory.cosines(pooled, tf.reshape(points, (images, width, points.shape[1])))
-    merit = beams.scores + _checks(model).match_weight * matches
+    match, agreement = matches(model, ids, pooled, look)
+    merit = beams.scores + _checks(model).match_weight * match
     order = tf.argsort(_ECHO_PENALTY * _echoes(beams.ids, model.tokenizer) - merit, stable=True)
-    beams, matches = tf.nest.map_structure(
-        lambda one: tf.gather(one, order, batch_dims=1), (beams, matches)
+    beams, match, agreement = tf.nest.map_structure(
+        lambda one: tf.gather(one, order, batch_dims=1), (beams, match, agreement)
     )
-    return beams, matches[:, 0]
-
-
-def verdict(
-    model: Model, look: Look, beams: Beams, match: tf.Tensor, used: tf.Tensor, misfit: tf.Tensor
-) -> Tensors:
-    """Returns `confidence` [B], the `evidence` [B, E] for it, and `review` [B, R], padded with "".
-
-    `used` [B] is whether the best caption holds the concept.
-    """
-    checks, used = _checks(model), tf.cast(used, tf.float32)
-    plain = tf.math.count_nonzero((beams.ids[:, 0] != 0) & (beams.names[:, 0] == 0), 1, True)
-    evidence = {
-        "bias": tf.ones_like(match),
-        "match": match,
-        "familiarity": look.recalled.cosine,
-        "concept_cosine": look.concept.cosine,
-        "concept_used": used,
-        "concept_share": used * look.concept.share,
-        "words": tf.cast(plain[:, 0], tf.float32),
+    return beams, {
+        "score": beams.scores[:, 0],
+        "match": match[:, 0],
+        "agreement": agreement[:, 0],
+        "share": tf.where(entities.required[:, -1], look.concept.share, 0.0),
     }
-    table = tf.stack([evidence[name] for name in checks.weights], 1)
-    chance = tf.sigmoid(tf.linalg.matvec(table, list(checks.weights.values())))
-    confidence = tf.where(tf.math.is_finite(beams.scores[:, 0]), chance, 0.0)
-    reasons = [tf.where(confidence < checks.review, UNSURE, ""), tf.where(misfit, NOBODY, "")]
+
+
+def matches(
+    model: Model, ids: tf.Tensor, pooled: tf.Tensor, look: Look
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The cosines [B, N] of captions [B, N, T] with their image, and with what that recalls."""
+    assert model.memory is not None and model.checker is not None
+    images, width, steps = tf.unstack(tf.shape(ids))
+    longest = tf.reduce_max(tf.where(ids != PAD, tf.range(steps), 0)) + 1
+    points = model.checker.embed(tf.reshape(ids, (-1, steps))[:, : tf.maximum(longest, 1)])
+    points = tf.reshape(points, (images, width, points.shape[1]))
+    agreement = tf.linalg.matvec(tf.math.l2_normalize(points, 2), look.recalled.vector)
+    return model.memory.cosines(pooled, points), agreement
+
+
+def verdict(fitted: Calibration, evidence: Tensors, beams: Beams, misfit: tf.Tensor) -> Tensors:
+    """Returns `confidence` [B], the `evidence` [B, E] for it, and `review` [B, R], padded with ""."""
+    written = tf.math.is_finite(beams.scores[:, 0])
+    evidence = evidence | {"bias": tf.ones_like(misfit, tf.float32)}
+    table = tf.stack([evidence[name] for name in fitted.weights], 1)
+    chance = tf.sigmoid(tf.linalg.matvec(table, list(fitted.weights.values())))
+    confidence = tf.where(written, chance, 0.0)
+    reasons = [tf.where(confidence < fitted.review, UNSURE, ""), tf.where(misfit, NOBODY, "")]
     return {"confidence": confidence, "evidence": table, "review": tf.stack(reasons, 1)}
 
 

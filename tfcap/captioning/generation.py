@@ -98,15 +98,15 @@ def _write_checked(
     batch = inputs.with_objects(model, batch, look.concept.everyday[:, None])
     batch["recalled"] = look.recalled.vector
     entities, misfit = checking.fitted(model, Entities.of(batch, model.tokenizer), look)
-    noun, used = tf.shape(entities.names)[1], entities.required[:, -1]
     banned = checking.banned(model, entities, look)
     start, beams = _search(model, batch, entities, search, search.beam_size, banned)
-    beams, match = checking.reranked(model, beams, batch["pooled"], look, noun)
+    beams, evidence = checking.reranked(model, beams, batch["pooled"], look, entities)
     beams = Beams(*(one[:, :keep] for one in beams))
     forms = (beams.ids, beams.names, entities.names, look.concept.plural, model.tokenizer)
     captions = _sentences(model, beams, *nouns.inflected(*forms))
     written = Written(start, Entities(*(one[:, :-1] for one in entities)), beams, captions)
-    return written, checking.verdict(model, look, beams, match, used, misfit)
+    assert model.info.checks
+    return written, checking.verdict(model.info.checks, evidence, beams, misfit)
 
 
 def _search(

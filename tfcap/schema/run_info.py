@@ -22,22 +22,30 @@ class Pretrained(msgspec.Struct, frozen=True):
     fingerprint: str
 
 
-class Checks(msgspec.Struct, frozen=True):
+class Calibration(msgspec.Struct, frozen=True):
+    """What turns evidence into a confidence.
+
+    Attributes:
+        weights: Of each kind of evidence, in the logit of the confidence.
+        review: Below this confidence, a row needs a look.
+    """
+
+    weights: dict[str, float]
+    review: float
+
+
+class Checks(Calibration, frozen=True):
     """The settings of a run that has concepts and a checker. docs/starter.md says how they are set.
 
     Attributes:
         margin: By how much a concept's cosine must beat that of every text, for it to be named.
         match_weight: What a caption's cosine with the picture counts for, beside its score.
         nobody: Below this chance that anyone is shown, nobody is.
-        weights: Of each kind of evidence, in the logit of the confidence.
-        review: Below this confidence, a row needs a look.
     """
 
     margin: float
     match_weight: float
     nobody: float
-    weights: dict[str, float]
-    review: float
 
 
 class RunInfo(msgspec.Struct, frozen=True):
