@@ -14,6 +14,7 @@ py_library(
     ],
     data = glob([
         "tfcap/presets/*",
+        "tfcap/smolvlm/*",
         "tfcap/starter/*",
     ]),
 )

@@ -74,7 +74,7 @@ def test_where_nobody_is_shown_offered_people_go_and_required_ones_become_plain_
 
 @pytest.fixture(scope="module")
 def captioner():
-    return tfcap.load(precision="float32")
+    return tfcap.load("starter", precision="float32")
 
 
 @pytest.mark.pretrained
@@ -103,7 +103,13 @@ def test_an_offered_person_is_named_only_where_someone_is_shown(captioner, tmp_p
 @pytest.mark.pretrained
 def test_a_required_person_stays_in_a_photo_of_nobody_and_the_command_says_so(tmp_path):
     output = tmp_path / "results.csv"
-    done = support.run("caption", PICTURES / "coffee.png", "--entity=PER:Ada", f"--output={output}")
+    done = support.run(
+        "caption",
+        PICTURES / "coffee.png",
+        "--model=starter",
+        "--entity=PER:Ada",
+        f"--output={output}",
+    )
     (row,) = read_results(output)
     assert row.caption.endswith(", featuring Ada.") and row.names[0].type == "PER"
     assert checking.NOBODY in row.review and 0 < row.confidence < 1

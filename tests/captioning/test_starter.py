@@ -157,7 +157,7 @@ def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
 
 @pytest.fixture(scope="module")
 def captioner():
-    return tfcap.load(precision="float32")
+    return tfcap.load("starter", precision="float32")
 
 
 @pytest.mark.pretrained

@@ -17,7 +17,9 @@ from tfcap.vision import pixels
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin")
 
 SIZE = 24
-in_graph = tf.function(lambda x: graph_decoding.load(x, SIZE), [tf.TensorSpec([None], tf.string)])
+in_graph = tf.function(
+    lambda x: graph_decoding.load_each(x, SIZE)[0], [tf.TensorSpec([None], tf.string)]
+)
 P3 = make.matrix_profile(make.P3)
 
 BEST = {"quality": 100, "subsampling": 0}

@@ -1,6 +1,6 @@
 """Captions photos, with the names that you give and the brands that it finds.
 
-  tfcap caption PATH... [--entity=TYPE:NAME]... [--brands=FILE] [--output=FILE] [--model=RUN]
+  tfcap caption PATH... [--entity=TYPE:NAME]... [--brands=FILE] [--output=FILE] [--model=NAME]
 
 A PATH is an image or a folder. Every image gets one row, in order; one that cannot be read
 gets its error. After a stop, the same command with --output goes on from where it was.
@@ -15,7 +15,7 @@ from tfcap.bin import command, shared_flags
 from tfcap.compute import threads
 from tfcap.errors import TfcapError
 from tfcap.inference.hints import parse_entities
-from tfcap.inference.loading import find_run, load_rows
+from tfcap.inference.loading import load_rows, run_behind
 from tfcap.jobs.beam import Beam
 from tfcap.jobs.photo_job import PhotoJob, Worker, metadata_files
 from tfcap.readers.brands import read_brands
@@ -23,7 +23,11 @@ from tfcap.readers.labels import read_labels
 from tfcap.schema.backbones import BATCH_SIZE
 from tfcap.schema.results import COLUMNS
 
-_MODEL = shared_flags.model()
+_MODEL = shared_flags.model(
+    "starter (quick), smolvlm (careful) or a trained run. Without it, the starter captions every "
+    "picture and SmolVLM the doubtful ones."
+)
+_SMOLVLM, _OPEN = shared_flags.smolvlm()
 _OUTPUT = flags.DEFINE_string(
     "output", None, "A .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed."
 )
@@ -51,9 +55,9 @@ def main(paths: list[str]) -> int:
     threads.share_cores()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
-    inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value]
+    inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value, _SMOLVLM.value]
     job = PhotoJob(images, output, COLUMNS, inputs, shared_flags.settings(), _OVERWRITE.value)
-    run = find_run(_MODEL.value)
+    run = run_behind(_MODEL.value)
     # These name the backbone's weights by their fingerprint.
     job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller, run.concepts])
     if _METADATA.value:
@@ -68,8 +72,7 @@ def main(paths: list[str]) -> int:
     start = functools.partial(
         load_rows,
         _MODEL.value,  # A worker has the starter in a place of its own.
-        _PRECISION.value,
-        _WEIGHTS.value,
+        {flag.name: flag.value for flag in (_PRECISION, _WEIGHTS, _SMOLVLM)},
         entities=entities,
         brands=brands,
         brand_examples=_EXAMPLES.value,
@@ -78,6 +81,7 @@ def main(paths: list[str]) -> int:
         object_boost=_OBJECT_BOOST.value,
         entity_boost=_ENTITY_BOOST.value,
         beam_size=_BEAM_SIZE.value,
+        open_vocabulary=_OPEN.value,
     )
     worker = Worker(start, BATCH_SIZE, lambda batch: {"labels": labels and labels.only(batch)})
     job.run(worker, "Captioning", Beam.of(_BEAM.value))

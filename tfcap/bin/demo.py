@@ -1,10 +1,11 @@
 """Captions a few real photos with their names, and writes a report.
 
-  tfcap demo [--output=DIR] [--train]
+  tfcap demo [--output=DIR] [--model=NAME] [--train]
 
 The photos come with matplotlib, and with scikit-image if that is installed. The first call
-downloads SigLIP, 800 MB. With --train, it draws a small data set instead, then prepares, trains,
-evaluates, captions and exports, and downloads nothing. Each command is printed before it runs.
+downloads SigLIP, 800 MB, and for doubtful pictures SmolVLM, 1 GB. With --train, it draws a small
+data set instead, then prepares, trains, evaluates, captions and exports, and downloads nothing.
+Each command is printed before it runs.
 """
 
 import importlib.util
@@ -19,6 +20,7 @@ from tfcap.readers.results import read_results
 from tfcap.storage import edits, files
 
 _OUTPUT = flags.DEFINE_string("output", "tfcap-demo", "The folder for all that the demo makes.")
+_MODEL = shared_flags.model("As for `tfcap caption`. With starter, only SigLIP is downloaded.")
 _OVERWRITE = shared_flags.overwrite()
 _TRAIN = flags.DEFINE_bool("train", False, "Trains a model on drawings, step by step.")
 
@@ -51,7 +53,7 @@ def _caption(folder: Path) -> None:
     for output, lines in ((names, rows), (brands, _BRANDS)):
         with edits.replacing(output, overwrite) as scratch:
             scratch.write_text("\n".join(lines), "utf-8")
-    given = {"labels": names, "require_labels": True, "brands": brands}
+    given = {"labels": names, "require_labels": True, "brands": brands, "model": _MODEL.value}
     command.call("caption", photos, **given, output=results, overwrite=overwrite)
     for result in read_results(results):
         doubts = "".join(f" [{reason}]" for reason in result.review)

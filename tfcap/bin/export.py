@@ -1,6 +1,6 @@
 """Writes a SavedModel: a batch of image files' bytes in, captions out.
 
-  tfcap export --output=DIR [--model=RUN] [--brands=FILE]
+  tfcap export --output=DIR [--model=NAME] [--brands=FILE]
 
 Each call adds the next numbered version, such as DIR/1, as TensorFlow Serving expects.
 """
@@ -11,11 +11,14 @@ from absl import flags
 
 from tfcap.bin import command, shared_flags
 from tfcap.compute import arithmetic, runtime
-from tfcap.inference.loading import find_run
+from tfcap.errors import TfcapError
+from tfcap.inference.loading import ONLY_SMOLVLM_OPENS, run_behind
 from tfcap.readers.brands import read_brands
+from tfcap.schema.backbones import SMOLVLM
 from tfcap.storage import files
 
-_MODEL = shared_flags.model()
+_MODEL = shared_flags.model("smolvlm or a trained run, in place of the starter model.")
+_SMOLVLM, _OPEN = shared_flags.smolvlm()
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the versions.", required=True)
 _BRANDS = shared_flags.brands()
 _EXAMPLES = shared_flags.brand_examples()
@@ -26,16 +29,24 @@ _PRECISION = shared_flags.precision("float32")
 
 
 def main(_: list[str]) -> None:
-    run = find_run(_MODEL.value)
+    run = run_behind(_MODEL.value)
+    if _OPEN.value and _MODEL.value != SMOLVLM:
+        raise TfcapError(ONLY_SMOLVLM_OPENS)
     brands = tuple(read_brands(Path(_BRANDS.value))) if _BRANDS.value else ()
     runtime.start_tensorflow()
     from tfcap.export.saved_model import export
+    from tfcap.runs import smolvlm
     from tfcap.runs.loading import load
     from tfcap.vision.spotting import spotter_for
 
     model = load(run, arithmetic.for_export(_PRECISION.value), _WEIGHTS.value)
     output, spot = files.locate(_OUTPUT.value), spotter_for(model.backbone, brands, _EXAMPLES.value)
-    version = export(model, output, _BEAM_SIZE.value, spot)
+    vlm = None
+    if _MODEL.value == SMOLVLM:
+        floats = arithmetic.for_export(_PRECISION.value).backbone
+        vlm = smolvlm.load(model, arithmetic.Plan(floats, floats), _SMOLVLM.value)
+        vlm = vlm.opened() if _OPEN.value else vlm
+    version = export(model, output, _BEAM_SIZE.value, spot, vlm=vlm)
     command.tell(f"Wrote a SavedModel to {version}, and checked it in a fresh process.")
 
 

@@ -51,8 +51,19 @@ def overwrite() -> flags.FlagHolder:
     )
 
 
-def model() -> flags.FlagHolder:
-    return flags.DEFINE_string("model", None, "A trained run, in place of the starter model.")
+def model(meaning: str = "A trained run, in place of the starter model.") -> flags.FlagHolder:
+    return flags.DEFINE_string("model", None, meaning)
+
+
+def smolvlm() -> tuple[flags.FlagHolder, flags.FlagHolder]:
+    return (
+        flags.DEFINE_string(
+            "smolvlm_weights", None, "A folder or Hugging Face name, in place of SmolVLM-500M."
+        ),
+        flags.DEFINE_bool(
+            "open_vocabulary", False, "SmolVLM may quote any text, and so names that nobody gave."
+        ),
+    )
 
 
 def beam_size() -> flags.FlagHolder:

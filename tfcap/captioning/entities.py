@@ -71,6 +71,11 @@ class Entities(NamedTuple):
         pairs = zip(self, added, strict=True)
         return Entities(*(tf.concat([old, new[:, None]], 1) for old, new in pairs))
 
+    def held(self, marks: tf.Tensor) -> tf.Tensor:
+        """[B, C]: which are in the captions that have these `Beams.names` [B, T]."""
+        carriers = self.carriers[..., None]
+        return tf.reduce_any((marks[:, None] == carriers + 1) & (carriers >= 0), 2)
+
     def ids(self, tokenizer: Tokenizer) -> tf.Tensor:
         """[B, C, L]: each name's slot, or without slots its own tokens."""
         if not tokenizer.slots:

@@ -16,7 +16,7 @@ import tensorflow as tf
 from tfcap.captioning import checking, given, inputs
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.model import Model
-from tfcap.compute import threads
+from tfcap.captioning.tracing import traced
 from tfcap.config import SearchConfig
 from tfcap.decoding import nouns
 from tfcap.decoding.beam_search import Beams, beam_search
@@ -26,13 +26,6 @@ from tfcap.models.base import Start, Tensors
 
 # With fewer images, each thread would spend its time on reading the same weights.
 _FEWEST_FOR_A_THREAD = 4
-_GIVEN = {
-    "object_labels": tf.TensorSpec((None, None), tf.string),
-    "entity_labels": tf.TensorSpec((None, None), tf.string),
-    "sources": tf.TensorSpec((None, None), tf.string),
-    "required": tf.TensorSpec((None, None), tf.bool),
-    "boosts": tf.TensorSpec((2,)),
-}
 
 
 def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
@@ -54,21 +47,21 @@ def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) 
     else:
         batch, verdict = inputs.with_objects(model, batch), {}
         start, entities, beams, captions = write(model, batch, search, keep)
-    embedding, carriers = tf.cast(start.embedding, tf.float32), entities.carriers[..., None]
+    embedding = tf.cast(start.embedding, tf.float32)
     outputs = model.heads.ratings(embedding) | verdict
     outputs |= {
         "captions": captions,
         "scores": beams.scores,
         "object_labels": batch["object_labels"],
     }
-    named = tf.zeros_like(carriers[:, :0, 0], tf.bool)
+    named = None
     if classwords := model.vocabulary.classwords:
         named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1)
         chances = tf.nn.softmax(model.heads.brand_logits(embedding))
         chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:]
         outputs["confidences"] = tf.where(named | chosen, tf.maximum(chances[:, 1:], 1e-9), 0.0)
     if "sources" in batch:
-        held = tf.reduce_any((beams.names[:, :1] == carriers + 1) & (carriers >= 0), 2)
+        held = entities.held(beams.names[:, 0])
         if not model.vocabulary.slots:  # It spells the offers that it takes up.
             held |= given.spelt(captions[:, 0], tf.where(held, "", entities.names))
         outputs |= given.held_names(batch, held, model.vocabulary.brands, named)
@@ -152,45 +145,19 @@ def _boosted(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Ten
     return tf.clip_by_value(predicted * batch.get("boosts", 1.0), least, most)
 
 
-def search_of(model: Model, beam_size: int | None = None) -> SearchConfig:
-    """Returns the model's search settings, with another beam size if one is given."""
+def with_beams(search: SearchConfig, beam_size: int | None) -> SearchConfig:
+    """Returns the settings with another beam size, if one is given."""
     if beam_size is None:
-        return model.config.search
+        return search
     try:
-        settings = msgspec.to_builtins(model.config.search) | {"beam_size": beam_size}
-        return msgspec.convert(settings, SearchConfig)
+        return msgspec.convert(msgspec.to_builtins(search) | {"beam_size": beam_size}, SearchConfig)
     except msgspec.ValidationError:
         raise TfcapError(f"The beam size must be from 1 to 64, not {beam_size}.") from None
 
 
 def generator(model: Model, search: SearchConfig, keep: int = 1) -> Callable[[Tensors], Tensors]:
-    """Returns `generate` as a graph function of a batch, traced once for any batch size."""
+    """Returns `generate` as a graph function of a batch."""
     shapes = model.feature_shapes | {"text": model.feature_shapes["pooled"]}
-    specs = {name: tf.TensorSpec((None, *shape)) for name, shape in shapes.items()} | _GIVEN
-    # Handing one of oneDNN's ops to another thread takes longer than running it.
-    executor = "SINGLE_THREADED_EXECUTOR" if model.arithmetic.onednn else None
-
-    @functools.cache
-    def graph(*names: str) -> Callable[..., Tensors]:
-        def run(*tensors: tf.Tensor) -> Tensors:
-            return generate(model, dict(zip(names, tensors, strict=True)), search, keep)
-
-        with tf.experimental.function_executor_type(executor):
-            return tf.function(run, autograph=False).get_concrete_function(*map(specs.get, names))
-
-    def call(batch: Tensors) -> Tensors:
-        batch = inputs.with_features(model, batch)
-        wanted = {name: batch[name] for name in specs if name in batch}
-        function = graph(*wanted)
-
-        def run(part: slice) -> Tensors:
-            rows = (one if name == "boosts" else one[part] for name, one in wanted.items())
-            with tf.experimental.function_executor_type(executor):
-                return function(*map(tf.convert_to_tensor, rows))
-
-        parts = threads.in_parts(run, len(batch["object_labels"]), _FEWEST_FOR_A_THREAD)
-        if len(parts) == 1:
-            return parts[0]
-        return {name: tf.concat([one[name] for one in parts], 0) for name in parts[0]}
-
-    return call
+    run = functools.partial(generate, model, search=search, keep=keep)
+    graph = traced(run, shapes, model.arithmetic, _FEWEST_FOR_A_THREAD)
+    return lambda batch: graph(inputs.with_features(model, batch))

@@ -61,14 +61,16 @@ def spelt(captions: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
     return tf.tensor_scatter_nd_update(tf.zeros_like(names, tf.bool), places, found)
 
 
-def held_names(batch: Tensors, held: tf.Tensor, own: Sequence[Brand], named: tf.Tensor) -> Tensors:
+def held_names(
+    batch: Tensors, held: tf.Tensor, own: Sequence[Brand] = (), named: tf.Tensor | None = None
+) -> Tensors:
     """Returns a caption's `names` as `TYPE:Name`, and their `sources`, padded with empty text.
 
     They are those of the batch that are `held` [B, C], and the `own` brands `named` [B, N].
     """
     kinds, names = parse(batch["entity_labels"])
     found = {"names": kinds + ":" + names, "sources": batch["sources"]}
-    if own:
+    if named is not None:
         owners = tf.where(held, _brand_numbers(None, names, own), -1)
         given = tf.reduce_any(owners[..., None] == tf.range(len(own)), 1)
         held = tf.concat([held, named & ~given], 1)

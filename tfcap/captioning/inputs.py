@@ -47,12 +47,12 @@ def recalled(model: Model, batch: Tensors) -> tf.Tensor:
     return model.memory.recall(batch["pooled"]).vector
 
 
-def boosts(model: Model, objects: float, entities: float) -> Tensors:
-    """Returns a batch's `boosts`, or refuses those that would be ignored."""
+def boosts(controlled: bool, objects: float, entities: float) -> Tensors:
+    """Returns a batch's `boosts`, or refuses those that a model without coverage would ignore."""
     for name, boost in {"object_boost": objects, "entity_boost": entities}.items():
         if not 0 <= boost <= MAX_BOOST:
             raise TfcapError(f"{name} must be from 0 to {MAX_BOOST}, not {boost}.")
-        if boost != 1 and not model.config.model.coverage:
+        if boost != 1 and not controlled:
             raise TfcapError(
                 f"This model has no coverage control, so {name} would change nothing. Leave "
                 "it out, or train a model with --config=multi_encoder."

@@ -79,7 +79,9 @@ def generate(vlm: Vlm, batch: Tensors, search: SearchConfig, keep: int = 1) -> T
     image = batch["image_tokens"]
     start = vlm.network.start(image, *prompting.ids_of(vlm.pairs, text, image.shape[1]))
     names = _bounded(entities.to_place(tokenizer, search.spare_slots), tokenizer)
-    beams = beam_search(vlm.network.step, start.context, start.state, tokenizer, search, keep, names)
+    beams = beam_search(
+        vlm.network.step, start.context, start.state, tokenizer, search, keep, names
+    )
     captions = detokenize(beams.ids, tokenizer, beams.names, entities.names)
     captions = tf.where(tf.math.is_finite(beams.scores), captions, "")
     evidence = _evidence(vlm, batch["pooled"], look, beams, captions[:, 0])

@@ -65,9 +65,9 @@ def evaluate(
     plan, cached = arithmetic.for_evaluation(options.precision), records.manifest.features
     model = load(run, plan, options.backbone_weights, with_backbone=not cached)
     records.require(model.backbone_id, model.config.model.grid)
-    search = generation.search_of(model, options.beam_size)
+    search = generation.with_beams(model.config.search, options.beam_size)
     generate = generation.generator(model, search, keep=min(BEAMS, search.beam_size))
-    boosts = inputs.boosts(model, options.object_boost, options.entity_boost)
+    boosts = inputs.boosts(model.config.model.coverage, options.object_boost, options.entity_boost)
     brands = [*model.vocabulary.brands, *options.scoring.brands]
 
     with files.owning(output, "evaluate"), dataset.naming_damage(records):

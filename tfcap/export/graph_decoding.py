@@ -30,19 +30,19 @@ class _Decoded(NamedTuple):
     grey: tf.Tensor
 
 
-def load(encoded: tf.Tensor, size: int) -> tf.Tensor:
-    """From encoded files [B] to uint8 [B, size, size, 3]."""
-    signature = tf.TensorSpec((size, size, 3), tf.uint8)
+def load_each(encoded: tf.Tensor, *sizes: int) -> list[tf.Tensor]:
+    """From encoded files [B] to uint8 [B, S, S, 3] for each size S, decoded as for the first."""
+    signature = [tf.TensorSpec((size, size, 3), tf.uint8) for size in sizes]
     # One at a time, or a batch of large images would be held all at once.
-    return tf.map_fn(_loader(size), encoded, fn_output_signature=signature, parallel_iterations=1)
+    return tf.map_fn(_loader(*sizes), encoded, fn_output_signature=signature, parallel_iterations=1)
 
 
 @functools.cache
-def _loader(size: int) -> Callable[[tf.Tensor], tf.Tensor]:
+def _loader(size: int, *others: int) -> Callable[[tf.Tensor], list[tf.Tensor]]:
     """All signatures share one trace."""
 
     @tf.function(input_signature=[tf.TensorSpec((), tf.string)], autograph=False)
-    def one(data: tf.Tensor) -> tf.Tensor:
+    def one(data: tf.Tensor) -> list[tf.Tensor]:
         small = files.size(data) <= images.MAX_BYTES
         data = _checked(data, small, f"An image is {images.TOO_MANY_BYTES}.")
         formats = [
@@ -51,7 +51,7 @@ def _loader(size: int) -> Callable[[tf.Tensor], tf.Tensor]:
         ]
         found = tf.case(formats, default=lambda: _webp(data))
         image = _upright(_srgb(found), files.orientation(found.exif))
-        return tf.ensure_shape(pixels.resize(image, size), (size, size, 3))
+        return [tf.ensure_shape(pixels.resize(image, s), (s, s, 3)) for s in (size, *others)]
 
     return one
 

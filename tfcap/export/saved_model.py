@@ -13,6 +13,7 @@ from PIL import Image
 from tensorflow_serving.apis import prediction_log_pb2
 
 from tfcap.captioning.model import Model
+from tfcap.captioning.vlm import Vlm
 from tfcap.errors import TfcapError
 from tfcap.export import replay
 from tfcap.export.signatures import Signatures
@@ -30,18 +31,20 @@ def export(
     beam_size: int | None = None,
     spotter: BrandSpotter | None = None,
     check: bool = True,
+    vlm: Vlm | None = None,
 ) -> Location:
     """Writes the signatures of `Signatures` as the next version in `output`, and returns that.
 
     A server that watches `output` sees the version only once it is whole and has passed the check.
+    With a `vlm`, that writes the captions, and `model` is its starter.
     """
     assert model.backbone
     files.require_own(output, "export", _KIND)  # This should not wait for the tracing.
     # Variables held by a plain tf.Module are lost to the graph loader that servers use.
-    archive = keras.export.ExportArchive()
-    for part in (*model.layers, model.backbone.model, *model.tokenizer.resources):
+    archive, others = keras.export.ExportArchive(), vlm.parts if vlm else []
+    for part in (*model.layers, model.backbone.model, *model.tokenizer.resources, *others):
         archive.track(part)
-    signatures, sample, requests = Signatures(model, beam_size, spotter), _sample(), {}
+    signatures, sample, requests = Signatures(model, beam_size, spotter, vlm), _sample(), {}
     for name, (function, specs) in signatures.by_name().items():
         archive.add_endpoint(name, function, specs)
         requests[name] = {spec.name: sample[spec.name] for spec in specs}
@@ -53,7 +56,8 @@ def export(
             archive.write_out(str(scratch), verbose=False)
             _write_warm_up(scratch / replay.WARM_UP, requests)
             if check:
-                _check(scratch, signatures.best(sample["image"]), bool(model.tokenizer.resources))
+                subwords = bool((vlm or model).tokenizer.resources)
+                _check(scratch, signatures.best(sample["image"]), subwords)
             numbers = [int(one.name) for one in output.iterdir() if one.name.isdecimal()]
             version = output / str(max(numbers, default=0) + 1)
             files.move(scratch, version)

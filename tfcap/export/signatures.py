@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import tensorflow as tf
 
-from tfcap.captioning import generation, given, inputs
+from tfcap.captioning import generation, given, inputs, vlm
 from tfcap.captioning.model import Model
 from tfcap.export import graph_decoding
 from tfcap.models.base import Tensors
@@ -21,10 +21,17 @@ _BOOSTS = [tf.TensorSpec([], tf.float32, name) for name in ("object_boost", "ent
 
 
 class Signatures:
-    def __init__(self, model: Model, beam_size: int | None, spotter: BrandSpotter | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        beam_size: int | None,
+        spotter: BrandSpotter | None,
+        careful: vlm.Vlm | None = None,
+    ) -> None:
         """Every signature looks for the `spotter`'s brands, and names those that it finds."""
-        self._spotter = spotter
-        self._model, self._search = model, generation.search_of(model, beam_size)
+        self._model, self._spotter, self._vlm = model, spotter, careful
+        search = vlm.SEARCH if careful else model.config.search
+        self._search = generation.with_beams(search, beam_size)
         # Each is traced once, for all the signatures that use it.
         self._encode = tf.function(self._features, _IMAGE, autograph=False)
         self._plain = tf.function(lambda image: self._generate(image), _IMAGE, autograph=False)
@@ -76,8 +83,10 @@ class Signatures:
 
     def _features(self, image: tf.Tensor) -> Tensors:
         assert self._model.backbone
-        pixels = graph_decoding.load(image, self._model.backbone.size)
-        return inputs.with_features(self._model, {"pixels": pixels})
+        sizes = [self._vlm.backbone.size] if self._vlm else []
+        pixels, *larger = graph_decoding.load_each(image, self._model.backbone.size, *sizes)
+        features = inputs.with_features(self._model, {"pixels": pixels})
+        return features | self._vlm.features(*larger) if self._vlm else features
 
     def _generate(
         self,
@@ -105,7 +114,10 @@ class Signatures:
         if labels or self._spotter:
             batch |= {"sources": sources, "required": (sources != "labels") & (names != "")}
 
-        outputs = generation.generate(model, batch, self._search, keep)
+        if self._vlm:
+            outputs = vlm.generate(self._vlm, batch, self._search, keep)
+        else:
+            outputs = generation.generate(model, batch, self._search, keep)
         if own := [brand.name for brand in model.vocabulary.brands]:
             outputs["brands"] = tf.tile([own], (tf.size(image), 1))
         if self._spotter:

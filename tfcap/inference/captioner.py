@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from tfcap.captioning import generation, inputs, outputs
+from tfcap.captioning import checking, generation, inputs, outputs, vlm
 from tfcap.captioning.given import without_aliases
 from tfcap.captioning.model import Model
 from tfcap.captioning.outputs import Row
@@ -17,11 +17,13 @@ from tfcap.config import SearchConfig
 from tfcap.errors import TfcapError, some
 from tfcap.inference import sources
 from tfcap.inference.hints import Brands, Entities, parse_brands, parse_entities
+from tfcap.inference.loading import ONLY_SMOLVLM_OPENS
+from tfcap.inference.second_look import SecondLook
 from tfcap.inference.sources import Hints
 from tfcap.models.base import Tensors
 from tfcap.photos.given_images import AnyImage, GivenImage, each_image
 from tfcap.readers.labels import Labels, read_labels
-from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.backbones import BATCH_SIZE, SMOLVLM
 from tfcap.schema.results import Result
 from tfcap.storage.files import PathLike
 from tfcap.vision import pixels
@@ -34,9 +36,11 @@ AnyLabels = PathLike | Sequence[PathLike] | Labels
 class Captioner:
     """A loaded model. `tfcap.load` returns one."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, name: str = "", second: SecondLook | None = None) -> None:
+        """The pictures that `model` is unsure of get the `second` look."""
         assert model.backbone
-        self._model, self._size = model, model.backbone.size
+        self._model, self._name, self._second = model, name, second
+        self._size, self._alone = model.backbone.size, bool(second and second.alone)
         self._generator: Callable[[SearchConfig], Callable[[Tensors], Tensors]] = functools.cache(
             functools.partial(generation.generator, model)
         )
@@ -59,6 +63,7 @@ class Captioner:
         object_boost: float = 1.0,
         entity_boost: float = 1.0,
         beam_size: int | None = None,
+        open_vocabulary: bool = False,
     ) -> Iterator[Result]:
         """Yields each image's result when it is ready. One that fails has an `error`.
 
@@ -74,9 +79,13 @@ class Captioner:
             object_boost: Above 1, more of a caption's words come from the object labels.
             entity_boost: Above 1, more of the entities get into the caption.
             beam_size: In place of the model's own.
+            open_vocabulary: SmolVLM may write any word, and so names that nobody gave.
         """
-        generate = self._generator(generation.search_of(self._model, beam_size))
-        boosts = inputs.boosts(self._model, object_boost, entity_boost)
+        generate = self._generator(generation.with_beams(self._model.config.search, beam_size))
+        controlled = self._model.config.model.coverage and not self._alone
+        boosts = inputs.boosts(controlled, object_boost, entity_boost)
+        if open_vocabulary and not self._second:
+            raise TfcapError(ONLY_SMOLVLM_OPENS)
         known = [sources.from_entities(parse_entities(entities)), sources.from_metadata]
         given_images: Iterable[GivenImage] = each_image(images)
         if labels:
@@ -91,14 +100,22 @@ class Captioner:
         if spotter := self._spotter(parse_brands(brands), examples):
             known.append(sources.from_spotter(spotter))
 
-        def describe(photos: Sequence[Photo]) -> Iterator[tuple[Hints, Row]]:
+        def describe(photos: Sequence[Photo]) -> Iterator[tuple[Hints, str, Row]]:
             squares = np.stack([photo.square for photo in photos])
             features = inputs.with_features(self._model, {"pixels": squares})
             hints = sources.gather(known, photos, features)
             batch = features | sources.as_batch(hints) | boosts
             if spotter and any(one.brands for one in hints):
                 batch["entity_labels"] = without_aliases(batch["entity_labels"], spotter.brands)
-            yield from zip(hints, outputs.rows(generate(batch)), strict=True)
+            first = {} if self._alone else dict(enumerate(outputs.rows(generate(batch))))
+            second = {}
+            if self._second:
+                chosen = [i for i in range(len(photos)) if i not in first or _unsure(first[i])]
+                second = self._second.rows(photos, batch, chosen, beam_size, open_vocabulary)
+            for index, own in enumerate(hints):
+                tries = ((self._name, first), (SMOLVLM, second))
+                written = [(name, rows[index]) for name, rows in tries if index in rows]
+                yield own, *max(written, key=lambda one: one[1].get("confidence", 0))
 
         read = functools.partial(Photo.read, size=self._size, with_metadata=metadata)
         for batch in pixels.loaded_ahead(given_images, read, BATCH_SIZE):
@@ -121,9 +138,10 @@ class Captioner:
             )
         return labels
 
-    def _result(self, image: str, hints: Hints, row: Row) -> Result:
+    def _result(self, image: str, hints: Hints, model: str, row: Row) -> Result:
         output = outputs.read(row, self._model, hints.brands)
         result = Result.of(image, output, outputs.names(row), hints.doubts)
+        result = msgspec.structs.replace(result, model=model)
         if hints.required and not output.caption:
             names = list(dict.fromkeys(one.name for one in hints.required))
             error = f"{some(names)} cannot fit: {self._limit()}"
@@ -133,6 +151,12 @@ class Captioner:
 
     def _limit(self) -> str:
         tokenizer = self._model.tokenizer
+        if self._alone:
+            return f"a caption's names may have {vlm.MOST_NAME_TOKENS} tokens in all"
         if tokenizer.slots or not tokenizer.whole_words:
             return f"a caption holds at most {self._model.config.search.max_length} names"
         return "this model writes only its own words and brands, having no slots or subwords"
+
+
+def _unsure(row: Row) -> bool:
+    return checking.UNSURE.encode() in row["review"]

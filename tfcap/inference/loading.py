@@ -1,14 +1,16 @@
 """Opening a model for captioning. TensorFlow starts only once the run is found."""
 
+import functools
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from tfcap.compute import arithmetic, runtime
 from tfcap.readers.configs import read_stored_config
-from tfcap.runs.directory import RunDirectory
+from tfcap.runs.directory import STARTER, RunDirectory
+from tfcap.schema.backbones import SMOLVLM
 from tfcap.storage.files import Location, PathLike
 
 if TYPE_CHECKING:
@@ -17,8 +19,19 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
+ONLY_SMOLVLM_OPENS = "Only SmolVLM has an open vocabulary. Leave that out, or use --model=smolvlm."
+
+
 def find_run(model: PathLike | Location | None) -> RunDirectory:
     return RunDirectory.starter() if model is None else RunDirectory.trained(model)
+
+
+def run_behind(model: PathLike | Location | None) -> RunDirectory:
+    """Like `find_run`, where the model may be SmolVLM, which the starter assists."""
+    if model != SMOLVLM:
+        return find_run(model)
+    RunDirectory.require_absent(SMOLVLM)
+    return RunDirectory.starter()
 
 
 def load(
@@ -26,30 +39,39 @@ def load(
     *,
     precision: str = "auto",
     backbone_weights: str | None = None,
+    smolvlm_weights: str | None = None,
 ) -> "Captioner":
     """Returns a captioner.
 
     Args:
-        model: A run directory that `tfcap train` wrote. Without it, the starter model.
+        model: `starter`, `smolvlm`, or a run directory that `tfcap train` wrote. Without it, the
+            starter captions every picture, and SmolVLM those that the starter is unsure of.
         precision: The arithmetic: `float32`, `bfloat16`, `int8`, or `auto` for the fastest that
             the processor has.
         backbone_weights: A folder or Hugging Face name, if the backbone's weights have moved.
+        smolvlm_weights: Likewise for SmolVLM, or for another size of it.
     """
-    run = find_run(model)
+    run = run_behind(model)
     runtime.start_tensorflow()
     from tfcap.inference.captioner import Captioner
-    from tfcap.runs import loading
+    from tfcap.inference.second_look import SecondLook
+    from tfcap.runs import loading, smolvlm
 
     config = read_stored_config(run.config)
     plan = arithmetic.for_captioning(precision, config.model.pooled or config.backbone.tune)
-    return Captioner(loading.load(run, plan, backbone_weights))
+    first = loading.load(run, plan, backbone_weights)
+    if model not in (None, SMOLVLM):
+        return Captioner(first, str(model))
+    plan = arithmetic.for_smolvlm(precision)
+    second = functools.partial(smolvlm.load, first, plan, smolvlm_weights)
+    return Captioner(first, STARTER, SecondLook(second, alone=model == SMOLVLM))
 
 
 def load_rows(
-    model: str | None, precision: str, backbone_weights: str | None, **options: Any
+    model: str | None, settings: Mapping[str, Any], **options: Any
 ) -> Callable[..., Iterator[dict[str, object]]]:
-    """Returns what gives each photo its row of a table. `options` are those of `stream`."""
-    captioner = load(model, precision=precision, backbone_weights=backbone_weights)
+    """Returns what gives each photo its row of a table. It takes `load`'s and `stream`'s."""
+    captioner = load(model, **settings)
     _log.info("Running on %s.", runtime.device())
     return lambda photos, **own: map(
         msgspec.to_builtins, captioner.stream(photos, **options, **own)

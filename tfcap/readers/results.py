@@ -47,6 +47,7 @@ def _result(row: Row, has_brand: bool) -> Result:
         error=row.text("error") or None,
         review=[str(reason) for reason in row.items("review")],
         confidence=_number(row, "confidence"),
+        model=row.text("model") or None,
     )
 
 

@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from tfcap.errors import TfcapError
+from tfcap.schema.backbones import SMOLVLM
 from tfcap.schema.run_info import FORMAT_VERSION, RunInfo
 from tfcap.storage import files
 from tfcap.storage.files import Location
@@ -26,12 +27,13 @@ class RunDirectory:
         """Returns the run at `path`, if it has weights. `starter` is the one in the package."""
         run = cls(files.locate(path))
         if path == STARTER:
-            if run.info.is_file() and not Path(STARTER).samefile(str(cls.starter().path)):
-                raise TfcapError(
-                    f"'{STARTER}' could be the starter model or the run in this folder. Write "
-                    f"./{STARTER} for the run, or rename it."
-                )
+            cls.require_absent(STARTER)
             run = cls.starter()
+        if path == SMOLVLM and not run.info.is_file():
+            raise TfcapError(
+                "SmolVLM serves `caption` and `export`, and is no run. To measure it, give its "
+                "captions to `tfcap score`."
+            )
         if not run.info.is_file():
             raise TfcapError(
                 f"{run.path} is not a tfcap run, since it has no {run.info.name}. "
@@ -42,6 +44,15 @@ class RunDirectory:
                 f"{run.path} has no {run.weights.name} yet. Run the same `tfcap train` again."
             )
         return run
+
+    @classmethod
+    def require_absent(cls, name: str) -> None:
+        """Refuses the name of one of tfcap's models where it is also that of a user's run."""
+        if cls(Path(name)).info.is_file() and not Path(name).samefile(str(cls.starter().path)):
+            raise TfcapError(
+                f"'{name}' could be the {name} model or the run in this folder. Write ./{name} "
+                "for the run, or rename it."
+            )
 
     def read_info(self) -> RunInfo:
         return files.read_versioned(self.info, RunInfo, FORMAT_VERSION)

@@ -28,7 +28,8 @@ class Result(msgspec.Struct, frozen=True):
         ratings: By scale.
         error: Why the image has no caption.
         review: Reasons for a person to look at the row.
-        confidence: The chance that the caption is not wholly wrong. The starter model gives one.
+        confidence: The chance that the caption is not wholly wrong. Your own runs give none.
+        model: Which wrote the caption: `starter`, `smolvlm` or the run's folder.
     """
 
     image: str
@@ -41,6 +42,7 @@ class Result(msgspec.Struct, frozen=True):
     error: str | None = None
     review: list[str] = []
     confidence: float | None = None
+    model: str | None = None
 
     @classmethod
     def of(

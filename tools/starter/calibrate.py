@@ -1,13 +1,15 @@
-"""Fits the starter's confidence to the verdicts on validation pictures, and sets the review limit.
+"""Fits a model's confidence to the verdicts on validation pictures.
 
-  python -m tools.starter.calibrate --data_root=DATA [--model=RUN]
+  python -m tools.starter.calibrate --data_root=DATA --captions=FILE.jsonl [--model=smolvlm]
 
-Only captions that have a verdict count, so judge the model's captions with tools.pictures first.
-It rewrites the model's run.json, and changes no caption.
+The first call writes the model's captions with their evidence. Judge those with tools.pictures, and
+call it again. It then rewrites the starter's run.json, or SmolVLM's calibration.json. The starter's
+review limit serves both, so fit that model first.
 """
 
+import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -15,17 +17,19 @@ from absl import flags
 from scipy import optimize, special
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import arithmetic, runtime
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.errors import TfcapError
-from tfcap.inference.loading import find_run
+from tfcap.inference.loading import run_behind
+from tfcap.runs.smolvlm_files import CALIBRATION
+from tfcap.schema.backbones import BATCH_SIZE, SMOLVLM
+from tfcap.schema.run_info import Calibration
 from tfcap.storage import files
+from tfcap.tables.writing import write_rows
 from tools.pictures import sets, verdicts
 
-if TYPE_CHECKING:
-    from tfcap.captioning.model import Model
-
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
-_MODEL = shared_flags.model()
+_CAPTIONS = flags.DEFINE_string("captions", None, "A .jsonl file.", required=True)
+_MODEL = shared_flags.model("smolvlm or a packaged run, in place of the starter.")
 _STORE = Path(__file__).parents[2] / "experiments/pictures/verdicts.csv"
 # Of everyday photos, for which a person should seldom be asked.
 _REVIEWED = 0.12
@@ -45,47 +49,60 @@ def logistic(evidence: np.ndarray, sound: np.ndarray) -> np.ndarray:
     return np.r_[bias - slopes @ (mean / spread), slopes / spread]
 
 
-def _described(model: "Model", pictures: list[sets.Picture]) -> tuple[list[str], np.ndarray]:
-    from tfcap.captioning import generation, outputs
+def _described(pictures: list[sets.Picture]) -> Iterator[dict[str, object]]:
+    threads.share_cores()
+    runtime.start_tensorflow()
+    from tfcap.captioning import generation, inputs, outputs
     from tfcap.inference import sources
+    from tfcap.inference.second_look import SecondLook
     from tfcap.photos.given_images import each_image
-    from tfcap.schema.backbones import BATCH_SIZE
+    from tfcap.runs import loading, smolvlm
     from tfcap.vision.photo import Photo
 
+    model = loading.load(run_behind(_MODEL.value), arithmetic.for_captioning("auto", False))
     assert model.backbone
-    generate, rows = generation.generator(model, model.config.search), list[outputs.Row]()
+    generate, second = generation.generator(model, model.config.search), None
+    if _MODEL.value == SMOLVLM:
+        second = SecondLook(lambda: smolvlm.load(model, arithmetic.for_smolvlm("auto")), True)
     for start in range(0, len(pictures), BATCH_SIZE):
-        given = each_image([one.path for one in pictures[start : start + BATCH_SIZE]])
-        squares = np.stack([Photo.read(one, model.backbone.size).square for one in given])
-        batch = sources.as_batch([sources.Hints()] * len(squares)) | {"pixels": squares}
-        rows += outputs.rows(generate(batch))
-    captions = [row["captions"][0].decode() for row in rows]
-    return captions, np.array([row["evidence"] for row in rows], np.float64)
+        own = pictures[start : start + BATCH_SIZE]
+        photos = [Photo.read(one, model.backbone.size) for one in each_image(p.path for p in own)]
+        batch = inputs.with_features(model, {"pixels": np.stack([one.square for one in photos])})
+        batch |= sources.as_batch([sources.Hints()] * len(own))
+        looked = second and second.rows(photos, batch, range(len(own)), None, False).values()
+        for picture, row in zip(own, looked or outputs.rows(generate(batch)), strict=True):
+            caption, evidence = row["captions"][0].decode(), row["evidence"].tolist()
+            yield {"image": picture.key, "caption": caption, "evidence": evidence}
 
 
 def main(_: list[str]) -> None:
-    run, root = find_run(_MODEL.value), Path(_DATA_ROOT.value)
-    runtime.start_tensorflow()
-    from tfcap.runs.loading import load
-
-    model, known = load(run, arithmetic.for_captioning("auto", False)), verdicts.read(_STORE)
-    if not (checks := model.info.checks):
+    run, root, table = run_behind(_MODEL.value), Path(_DATA_ROOT.value), Path(_CAPTIONS.value)
+    info, careful = run.read_info(), _MODEL.value == SMOLVLM
+    if not (checks := info.checks):
         raise TfcapError(f"{run.path} has no checker. Make it with tools.starter.package.")
-    names = ("judged", "objects", "nocaps")
-    pictures = [one for name in names for one in sets.read(root, name, "val")]
-    captions, evidence = _described(model, pictures)
-    given = np.array([known.get((p.key, c), "") for p, c in zip(pictures, captions, strict=True)])
+    if not table.exists():
+        names = ("judged", "objects", "nocaps", *([] if careful else ["coco"]))
+        pictures = [one for name in names for one in sets.read(root, name, "val")]
+        write_rows(_described(pictures), ["image", "caption", "evidence"], table)
+        command.tell(f"Judge the captions in {table}, and run this again.")
+        return
+    rows, known = list(map(json.loads, table.read_text().splitlines())), verdicts.read(_STORE)
+    evidence = np.array([row["evidence"] for row in rows])
+    everyday = np.array([row["image"].startswith("coco/") for row in rows])
+    given = np.array([known.get((row["image"], row["caption"]), "") for row in rows])
     if not {verdicts.RIGHT, verdicts.WRONG} <= set(given):
         raise TfcapError("The model's captions need verdicts of both kinds. Judge more of them.")
-    weights = logistic(evidence[given != ""], given[given != ""] != verdicts.WRONG)
-    everyday = special.expit(_described(model, sets.read(root, "coco", "val"))[1] @ weights)
-    checks = msgspec.structs.replace(
-        checks,
-        weights=dict(zip(checks.weights, weights.round(4).tolist(), strict=True)),
-        review=round(float(np.quantile(everyday, _REVIEWED)), 2),
-    )
-    files.write_json(run.info, msgspec.structs.replace(model.info, checks=checks))
-    command.tell(f"Fitted to {(given != '').sum()} verdicts: {checks}")
+    judged = (given != "") & ~everyday
+    found = logistic(evidence[judged], given[judged] != verdicts.WRONG)
+    kinds = (files.read_json(CALIBRATION, Calibration) if careful else checks).weights
+    weights = dict(zip(kinds, found.round(4).tolist(), strict=True))
+    if careful:
+        files.write_json(CALIBRATION, Calibration(weights, checks.review))
+    else:
+        review = np.quantile(special.expit(evidence[everyday] @ found), _REVIEWED)
+        checks = msgspec.structs.replace(checks, weights=weights, review=round(float(review), 2))
+        files.write_json(run.info, msgspec.structs.replace(info, checks=checks))
+    command.tell(f"Fitted to {judged.sum()} verdicts: {weights}. Review below {checks.review}.")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,74 @@
+"""The search under a closed list of words, against an exhaustive one."""
+
+import itertools
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from tfcap.config import SearchConfig
+from tfcap.decoding.beam_search import beam_search
+from tfcap.decoding.constraints import Names
+from tfcap.decoding.lexicon import START, Lexicon
+from tfcap.decoding.tokenizer import Tokenizer
+
+PIECES = [b"", b"", b".", b" A", b" cat", b"s", b" of", b" sn", b"ail", b" Os", b"lo"]
+PAD, FIRST, STOP, A, CAT, S, OF, SN, AIL, OS, LO = range(len(PIECES))
+WORDS, LINKS, NAME = [(CAT,), (CAT, S), (SN, AIL), (SN, AIL, S)], [(OF,)], (OS, LO, STOP)
+LEXICON = Lexicon.closed(len(PIECES), [A], WORDS, LINKS)
+TOKENIZER = Tokenizer(PIECES, PIECES, tf.identity, PAD, FIRST, STOP, (PAD, FIRST), lexicon=LEXICON)
+IMAGES, LIMIT = 12, 4
+# The next token's log-probability, by image, position and last token.
+TABLES = tf.nn.log_softmax(2 * tf.random.stateless_normal((IMAGES, 8, 11, 11), (1, 2))).numpy()
+
+
+def sentences(required):
+    for count in range(1, LIMIT + 1):
+        for parts in itertools.product([(A,), NAME, *WORDS, *LINKS], repeat=count):
+            ids = [token for part in parts for token in part]
+            if (
+                parts[0] in ((A,), NAME)
+                and (A,) not in parts[1:]
+                and parts[-1] not in ((A,), *LINKS)
+                and required <= parts.count(NAME) <= 1
+                and len(ids) <= LIMIT + required * (len(NAME) - 1)
+            ):
+                yield [*ids, STOP]
+
+
+def search(required, width, penalty=0.0):
+    def step(ids, position, context, state):
+        images = tf.repeat(context, tf.size(ids) // tf.size(context))
+        return tf.gather_nd(TABLES, tf.stack([images, 0 * ids + position, ids], 1)), state
+
+    names = Names(
+        tf.constant([[NAME]] * IMAGES),
+        tf.fill((IMAGES, 1), required),
+        tf.constant([piece[:1].isalpha() for piece in PIECES]),
+        tf.zeros((IMAGES, len(PIECES)), tf.bool),
+    )
+    config, rows = SearchConfig(width, LIMIT, repeat_penalty=penalty), tf.range(IMAGES)
+    found = tf.function(lambda: beam_search(step, rows, rows, TOKENIZER, config, 1, names))()
+    return [[token for token in ids if token != PAD] for ids in found.ids.numpy()[:, 0].tolist()]
+
+
+@pytest.mark.parametrize("required", [False, True])
+def test_a_wide_search_finds_the_best_listed_sentence(required):
+    every = list(sentences(required))
+    for table, found in zip(TABLES, search(required, 512), strict=True):
+        assert found == max(every, key=lambda s: table[range(len(s)), [FIRST, *s[:-1]], s].sum())
+
+
+@pytest.mark.parametrize("required", [False, True])
+def test_one_beam_never_gets_stuck_in_a_word(required):
+    every = list(sentences(required))
+    assert all(found in every for found in search(required, 1, penalty=1.0))
+
+
+def test_an_open_lexicon_starts_no_second_sentence():
+    kinds = [[bool(piece), piece == b".", piece[1:2].isupper()] for piece in PIECES]
+    lexicon, state = Lexicon.open([A], *np.transpose(kinds)), tf.constant([[START]])
+    expected = {A: {A}, STOP: {*range(STOP, LO + 1)}, CAT: {*range(STOP, LO + 1)} - {A, OS}}
+    for token, allowed in expected.items():
+        assert set(np.flatnonzero(lexicon.allowed(state, [[9]]))) == allowed
+        state = lexicon.after(state, tf.constant([[token]]))
