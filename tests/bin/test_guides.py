@@ -23,6 +23,7 @@ import pytest
 from tests.support import ROOT, tool
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.results import read_results
+from tfcap.schema.backbones import DEFAULT_WEIGHTS
 
 FENCE = re.compile(r"^```(.*)\n((?s:.*?))^```$", re.MULTILINE)
 PAGES = [
@@ -45,6 +46,7 @@ def commands(text):
 
 
 def in_child(step, log):
+    DEFAULT_WEIGHTS["smolvlm"] = "./not-downloaded"
     with log.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)

@@ -127,7 +127,7 @@ def matches(
 
 
 def verdict(fitted: Calibration, evidence: Tensors, beams: Beams, misfit: tf.Tensor) -> Tensors:
-    """Returns `confidence` [B], the `evidence` [B, E] for it, and `review` [B, R], padded with ""."""
+    """Returns `confidence` [B], the `evidence` [B, E] for it, and `review` [B, R] or ""."""
     written = tf.math.is_finite(beams.scores[:, 0])
     evidence = evidence | {"bias": tf.ones_like(misfit, tf.float32)}
     table = tf.stack([evidence[name] for name in fitted.weights], 1)

@@ -2,7 +2,7 @@
 
 Shapes: B images, N captions kept, C names, L tokens of a name, V tokens.
 
-A batch is as for `generation.generate`, with SmolVLM's `image_tokens` beside the starter's `pooled`.
+A batch is as for `generation.generate`, with `image_tokens` beside the starter's `pooled`.
 """
 
 import dataclasses
@@ -111,7 +111,7 @@ def _subject(objects: tf.Tensor, look: checking.Look) -> tf.Tensor:
 
 
 def _bounded(names: Names, tokenizer: Tokenizer) -> Names:
-    """Past the limit, an offer is dropped, and required names get a token that cannot be written."""
+    """Past the limit, an offer is dropped, and required names get a token that is never written."""
     lengths = tf.math.count_nonzero(names.tokens != tokenizer.pad, 2, dtype=tf.int32)
     owed = tf.reduce_sum(tf.where(names.required, lengths, 0), 1, keepdims=True)
     unfit = tf.where(names.required, owed, lengths) > MOST_NAME_TOKENS

@@ -45,7 +45,8 @@ def locate(source: str, file: str, flag: str = "backbone_weights") -> Path:
         cause = next(iter(str(error).splitlines()), type(error).__name__)
         raise TfcapError(
             f"'{source}' is no folder, and its {file} could not be downloaded from Hugging Face "
-            f"({cause}). Check the name and the connection, or give --{flag} a folder with {needed}."
+            f"({cause}). Check the name and the connection, or give --{flag} a folder "
+            f"with {needed}."
         ) from None
 
 

@@ -122,7 +122,7 @@ def backbone(photos: list[str], precision: str) -> Work:
 
 def caption(photos: list[str], batch: int) -> Work:
     threads.share_cores()
-    model = tfcap.load()
+    model = tfcap.load("starter")
     warmed(lambda: (0, model.caption(photos[:batch])))
     return lambda: (sum(len(model.caption(some)) for some in batched(photos, batch)), None)
 

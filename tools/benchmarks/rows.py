@@ -151,7 +151,12 @@ def caption(inputs: Inputs) -> Iterator[Contest]:
         timings[0].note += f", {tfcap.score(ours, references).cider:.2f} on all"
 
     ours = _command(
-        "tfcap", "caption", inputs.photo_folder(count), f"--output={output}", items=count
+        "tfcap",
+        "caption",
+        inputs.photo_folder(count),
+        "--model=starter",
+        f"--output={output}",
+        items=count,
     )
     sample = {"photos": inputs.photos(count), "sample": 24}
     peer = Contestant("SmolVLM-256M", "peers_torch.smolvlm", sample, "bfloat16, loading not timed")
@@ -192,7 +197,7 @@ def score(inputs: Inputs) -> Iterator[Contest]:
 def start(inputs: Inputs) -> Iterator[Contest]:
     contestants = [
         Contestant("import tensorflow", "commands.python", {"arguments": ["-cimport tensorflow"]}),
-        _command("caption, one photo", "caption", *inputs.photos(1)),
+        _command("caption, one photo", "caption", "--model=starter", *inputs.photos(1)),
         _command("--help", "--help"),
         _command("caption --help", "caption", "--help"),
         _command("a usage error", "train", "--run", status=command.FAILED),

@@ -128,7 +128,7 @@ def brands(model: "Captioner") -> None:
 
 
 def main(_: list[str]) -> None:
-    model = tfcap.load(_MODEL.value)
+    model = tfcap.load(_MODEL.value or "starter")
     for part in (captions, names, offers, brands):
         if part.__name__ in _ONLY.value:
             part(model)
