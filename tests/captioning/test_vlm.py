@@ -55,8 +55,10 @@ def test_the_list_has_no_name_number_quotation_or_guess_about_a_person():
 
 def test_the_prompt_says_what_each_name_is():
     names, types = tf.constant([["Ada", "", "Fram"]]), tf.constant([["ACTOR", "PLACE", "SHIP"]])
-    (text,) = text_of(Entities(names, types, None, None), tf.constant([""])).numpy()
-    assert text.decode() == f"The person is Ada. It is about Fram. {REQUEST}"
+    (text,) = text_of(Entities(names, types, None, None), tf.constant(["ship"]), False).numpy()
+    assert text.decode() == (
+        f'{REQUEST} of a ship. Include the person name "Ada". Include the name "Fram".'
+    )
 
 
 @pytest.mark.pretrained

@@ -29,7 +29,8 @@ def sentences(required):
             if (
                 parts[0] in ((A,), NAME)
                 and (A,) not in parts[1:]
-                and parts[-1] not in ((A,), *LINKS)
+                and parts[-1] not in LINKS
+                and set(parts) - {(A,), NAME}
                 and required <= parts.count(NAME) <= 1
                 and len(ids) <= LIMIT + required * (len(NAME) - 1)
             ):
@@ -71,4 +72,4 @@ def test_an_open_lexicon_starts_no_second_sentence():
     expected = {A: {A}, STOP: {*range(STOP, LO + 1)}, CAT: {*range(STOP, LO + 1)} - {A, OS}}
     for token, allowed in expected.items():
         assert set(np.flatnonzero(lexicon.allowed(state, [[9]]))) == allowed
-        state = lexicon.after(state, tf.constant([[token]]))
+        state = lexicon.after(state, tf.constant([[token]]), False)

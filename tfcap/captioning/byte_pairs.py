@@ -45,8 +45,11 @@ class _File(msgspec.Struct):
 
 
 class BytePairs:
-    """Attributes:
-    marks: The ids of the tokens that are no text, such as `<image>`. No text is encoded to one.
+    """A tokenizer.json.
+
+    Attributes:
+        marks: The ids of the tokens that are no text, such as `<image>`. No text is encoded to one.
+        openers: The ids of the words that a caption may start with.
     """
 
     def __init__(self, path: Path) -> None:
@@ -55,6 +58,7 @@ class BytePairs:
         ids = stored.model.vocab | self.marks
         model, kind = proto.ModelProto(), proto.ModelProto.SentencePiece
         model.trainer_spec.model_type = proto.TrainerSpec.BPE
+        model.normalizer_spec.name = "identity"
         model.normalizer_spec.add_dummy_prefix = False
         self._pieces = []
         # Ids are in the order of the merges.
@@ -67,6 +71,8 @@ class BytePairs:
         model.pieces[self.marks[_START]].type = kind.UNKNOWN
         self._unknown, self._stop = ids["?"], ids["."]
         self._merger = sentencepiece_in_graph(model.SerializeToString())
+        openers = self.lists([f" {one}" for one in _OPENERS])
+        self.openers = [ids[0] for ids in openers if len(ids) == 1]
 
     def ids(self, texts: tf.Tensor | Sequence[str]) -> tf.RaggedTensor:
         """From texts [N] to their ids. A byte that the vocabulary lacks is read as "?"."""
@@ -83,7 +89,7 @@ class BytePairs:
             self.lists([one if one in (",", "'s") else f" {one}" for one in some])
             for some in (words, links)
         )
-        lexicon = Lexicon.closed(len(self._pieces), self._openers(), listed, linking)
+        lexicon = Lexicon.closed(len(self._pieces), self.openers, listed, linking)
         pieces = [b"" if id == self._stop else one for id, one in enumerate(self._pieces)]
         return self._tokenizer(pieces, self._stop, ".", lexicon, links)
 
@@ -93,7 +99,7 @@ class BytePairs:
             np.array([bool(re.fullmatch(pattern, piece)) for piece in self._pieces])
             for pattern in (rb"[^\x00-\x1f]+", rb'.*[.!?]"?', rb' "?[A-Z].*| "?')
         )
-        lexicon = Lexicon.open(self._openers(), *kinds)
+        lexicon = Lexicon.open(self.openers, *kinds)
         return self._tokenizer(self._pieces, self.marks[_END], "", lexicon, links)
 
     def _tokenizer(
@@ -113,9 +119,6 @@ class BytePairs:
             resources=[self._merger],
             lexicon=lexicon,
         )
-
-    def _openers(self) -> list[int]:
-        return [ids[0] for ids in self.lists([f" {one}" for one in _OPENERS]) if len(ids) == 1]
 
     def lists(self, texts: Sequence[str]) -> list[list[int]]:
         with tf.init_scope():

@@ -11,29 +11,21 @@ from tfcap.layers.packing import rounded_up
 from tfcap.layers.strings import look_up
 from tfcap.text.entity_types import BROADER, PEOPLE, PERSON
 
-REQUEST = "Write a short caption for this photo."
-_INTRODUCTIONS = {
-    PERSON: "The person is ",
-    PEOPLE: "The people are ",
-    "BRAND": "The brand is ",
-    "PLACE": "The place is ",
-    "ORGANIZATION": "The organization is ",
-    "EVENT": "The event is ",
-    "ANIMAL": "The animal is called ",
-}
-_OTHER = "It is about "
-_SUBJECT = "It shows: "
+REQUEST = "Write a short caption for this photo"
+_KINDS = (PERSON, "BRAND", "PLACE", "ORGANIZATION", "EVENT", "ANIMAL")
 _MOST_TOKENS = 256
 
 
-def text_of(entities: Entities, subject: tf.Tensor) -> tf.Tensor:
-    """[B]: what to say of images with these names, and with a `subject` [B] or ""."""
-    numbers = {kind: number for number, kind in enumerate(_INTRODUCTIONS)}
-    numbers |= {narrow: numbers[broad] for narrow, broad in BROADER.items()}
-    kinds = look_up(entities.types, numbers, len(_INTRODUCTIONS))
-    facts = tf.gather([*_INTRODUCTIONS.values(), _OTHER], kinds) + entities.names + ". "
-    known = tf.strings.reduce_join(tf.where(entities.names == "", "", facts), 1)
-    return tf.where(subject == "", "", _SUBJECT + subject + ". ") + known + REQUEST
+def text_of(entities: Entities, subject: tf.Tensor, may_quote: bool) -> tf.Tensor:
+    """[B]: the request for images with these names, and with a `subject` [B] or ""."""
+    numbers = {kind: number for number, kind in enumerate(_KINDS)}
+    numbers |= {narrow: numbers[broad] for narrow, broad in (BROADER | {PEOPLE: PERSON}).items()}
+    words = [*(f"{kind.lower()} " for kind in _KINDS), ""]
+    kinds = tf.gather(words, look_up(entities.types, numbers, len(_KINDS)))
+    wishes = " Include the " + kinds + 'name "' + entities.names + '".'
+    wished = tf.strings.reduce_join(tf.where(entities.names == "", "", wishes), 1)
+    manner = tf.where((wished != "") | may_quote, ".", ", without quoting any text.")
+    return REQUEST + tf.where(subject == "", "", " of a " + subject) + manner + wished
 
 
 def ids_of(pairs: BytePairs, texts: tf.Tensor, image_tokens: int) -> tuple[tf.Tensor, tf.Tensor]:

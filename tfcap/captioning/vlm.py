@@ -29,9 +29,10 @@ from tfcap.models.smolvlm import SmolVlm
 from tfcap.schema.run_info import Calibration
 from tfcap.vision.backbone import Backbone
 
-SEARCH = SearchConfig(beam_size=3, max_length=30, repeat_penalty=1.0, spare_slots=False)
+SEARCH = SearchConfig(beam_size=3, max_length=30, length_penalty=0.5, repeat_penalty=1.0)
 # Of all an image's names. Each takes a step of the search.
 MOST_NAME_TOKENS = 128
+_LIKELY = 0.5
 OPEN = "The vocabulary was open, so other names may appear"
 
 
@@ -75,10 +76,10 @@ def generate(vlm: Vlm, batch: Tensors, search: SearchConfig, keep: int = 1) -> T
     entities, misfit = Entities.of(batch, starter.tokenizer).without_people(
         look.nobody, starter.tokenizer
     )
-    text = prompting.text_of(entities, _subject(batch["object_labels"], look))
+    text = prompting.text_of(entities, _subject(batch["object_labels"], look), vlm.open)
     image = batch["image_tokens"]
     start = vlm.network.start(image, *prompting.ids_of(vlm.pairs, text, image.shape[1]))
-    names = _bounded(entities.to_place(tokenizer, search.spare_slots), tokenizer)
+    names = _names(vlm, entities)
     beams = beam_search(
         vlm.network.step, start.context, start.state, tokenizer, search, keep, names
     )
@@ -105,9 +106,23 @@ def generator(vlm: Vlm, search: SearchConfig) -> Callable[[Tensors], Tensors]:
 
 
 def _subject(objects: tf.Tensor, look: checking.Look) -> tf.Tensor:
-    """[B]: the user's first object, or else a concept that says more than the starter's texts."""
+    """[B]: the user's first object, or else a likely concept."""
     first = tf.pad(objects, [[0, 0], [0, 1]], constant_values="")[:, 0]
-    return tf.where(first != "", first, tf.where(look.novel, look.concept.word, ""))
+    return tf.where(
+        first != "", first, tf.where(look.concept.share >= _LIKELY, look.concept.word, "")
+    )
+
+
+def _names(vlm: Vlm, entities: Entities) -> Names:
+    """A person comes first, or would be put "in the background". A brand or a place does not, or
+    would be all of the caption.
+    """
+    tokenizer, people = vlm.tokenizer, entities.people(vlm.starter.tokenizer)
+    names = _bounded(entities.to_place(tokenizer, spare_slots=True), tokenizer)
+    anyone = tf.reduce_any(people & entities.required, 1, keepdims=True)
+    reserved = anyone & tokenizer.mask(vlm.pairs.openers)
+    leading = people | (entities.types == "ANIMAL") & ~anyone
+    return names._replace(reserved=reserved, leading=leading)
 
 
 def _bounded(names: Names, tokenizer: Tokenizer) -> Names:

@@ -189,6 +189,11 @@ def _advance(
     ends = choices % moves == 0
     # Only an ending that would have earned a beam counts, as in the textbook search.
     ended = Beams(ids, marks, tf.where(ends, scores / penalty(loop.position + 1), IMPOSSIBLE))
+    if tokenizer.lexicon and tokenizer.lexicon.dead_ends:
+        # Every beam may be heading for a word that it cannot write, and would spell around it.
+        closed = loop.live.ids + (tokenizer.end - tokenizer.pad) * here
+        final = (loop.live.scores + gains[..., 0]) / penalty(loop.position + 1)
+        ended = Beams(closed, loop.live.names, final)
     both = tf.nest.map_structure(lambda a, b: tf.concat([a, b[:, :width]], 1), loop.done, ended)
     done = _take(both, tf.math.top_k(both.scores, keep).indices)
 
@@ -196,8 +201,9 @@ def _advance(
     live = _take(Beams(ids, marks, tf.where(ends, IMPOSSIBLE, scores)), order)
     parents, tokens, name = _take((parents, tokens, name), order)
     written, places = loop.written, loop.places
+    if tokenizer.lexicon:
+        places = tokenizer.lexicon.after(_take(places, parents), tokens, name > 0)
     if rules:
-        places = rules.after(_take(places, parents), tokens, name > 0)
         written = _take(written, parents) + tf.one_hot(name - 1, tf.shape(written)[2], 1, 0)
     rows = tf.reshape(parents % run + run * tf.range(images)[:, None], [-1])
     # Log-probabilities only fall, so past this bound further steps change nothing. That is why

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfcap.decoding.lexicon import AFTER_NAME
 from tfcap.decoding.tokenizer import Tokenizer
 
 IMPOSSIBLE = float("-inf")
@@ -28,16 +27,18 @@ class Names(NamedTuple):
         required: [B, C].
         joins: [V]: the tokens that would run on from a name's last word.
         reserved: [B, V]: the tokens that may be written only as a name.
+        leading: [B, C]: the names that a caption may start with. Without it, any.
     """
 
     tokens: tf.Tensor
     required: tf.Tensor
     joins: tf.Tensor
     reserved: tf.Tensor
+    leading: tf.Tensor | None = None
 
     def by_image(self) -> dict[str, tf.Tensor]:
         """The fields that have a row for each image."""
-        return {"tokens": self.tokens, "required": self.required, "reserved": self.reserved}
+        return {k: v for k, v in self._asdict().items() if k != "joins" and v is not None}
 
 
 def extra_lengths(names: Names, pad: int) -> tf.Tensor:
@@ -99,15 +100,11 @@ class Rules:
         if lexicon := self._lexicon:
             end &= tf.gather(lexicon.rest == 0, states)
             between, listed = tf.gather(lexicon.between, states), lexicon.allowed(states, spare)
+        if self._names.leading is not None:
+            in_turn &= (position > 0) | self._names.leading[:, None]
         may = begun | (idle & between)[..., None] & in_turn
         name = fits & tf.gather(self._writable, tokens) & may
         return Moves(end, idle & (spare > 0), tokens, name, between, listed)
-
-    def after(self, states: tf.Tensor, tokens: tf.Tensor, named: tf.Tensor) -> tf.Tensor:
-        """Returns the states after `tokens` [B, K], of which those `named` are a name's."""
-        if not self._lexicon:
-            return states
-        return tf.where(named, AFTER_NAME, self._lexicon.after(states, tokens))
 
     def ordinary(self, logits: tf.Tensor, moves: Moves, after_name: tf.Tensor) -> tf.Tensor:
         """Returns logits [B, K, V] without the tokens that only a name's own move may write."""

@@ -12,7 +12,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import tensorflow as tf
 
-START, AFTER_NAME = 0, 1
+# `_OPENED` lasts until the first word after the opener, or after a leading name.
+START, _AFTER_NAME, _OPENED = 0, 1, 2
 _NONE = -1
 _NEVER = 255
 Word = Sequence[int]
@@ -20,12 +21,15 @@ Word = Sequence[int]
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Lexicon:
-    """Attributes:
-    edges: [E, 3]: state, token and next state, sorted.
-    shared: [R, V]: the next state, or -1.
-    rows: [N], into `shared`.
-    between: [N]: whether a name may begin.
-    rest: [N]: the fewest tokens after which the sentence may end.
+    """Make one with `closed` or `open`.
+
+    Attributes:
+        edges: [E, 3]: state, token and next state, sorted.
+        shared: [R, V]: the next state, or -1.
+        rows: [N], into `shared`.
+        between: [N]: whether a name may begin.
+        rest: [N]: the fewest tokens after which the sentence may end.
+        dead_ends: Whether it bars words that the model wants. Every ending then counts.
     """
 
     edges: np.ndarray
@@ -33,6 +37,7 @@ class Lexicon:
     rows: np.ndarray
     between: np.ndarray
     rest: np.ndarray
+    dead_ends: bool = False
 
     @classmethod
     def closed(
@@ -40,10 +45,9 @@ class Lexicon:
     ) -> "Lexicon":
         """A sentence is one of the `openers` or a name, and then `words`, `links` and names.
 
-        It does not end at an opener or a link. At least one of the `words` is a single token.
+        It has a word, and does not end at a link. At least one of the `words` is a single token.
         """
-        opened, root = 2, _NONE
-        edges = {(START, token): opened for token in openers}
+        edges, root = {(START, token): _OPENED for token in openers}, _NONE
         between, rest = [True] * 3, [1, 0, 1]
         for word, more in (*((one, 0) for one in words), *((one, 1) for one in links)):
             state = root
@@ -58,7 +62,8 @@ class Lexicon:
         shared = np.full((2, size), _NONE, np.int32)
         shared[1, table[table[:, 0] == root, 1]] = table[table[:, 0] == root, 2]
         rows = np.array([0, *between[1:]], np.int32)
-        return cls(table[table[:, 0] != root], shared, rows, np.array(between), np.array(rest))
+        own = table[table[:, 0] != root]
+        return cls(own, shared, rows, np.array(between), np.array(rest), dead_ends=True)
 
     @classmethod
     def open(
@@ -68,12 +73,12 @@ class Lexicon:
 
         All three are bool [V].
         """
-        stopped = 2
-        anything = np.where(text, np.where(stops, stopped, AFTER_NAME), _NONE)
+        stopped = 3
+        anything = np.where(text, np.where(stops, stopped, _AFTER_NAME), _NONE)
         shared = np.stack([0 * anything + _NONE, anything, np.where(capitals, _NONE, anything)])
-        edges = _sorted({(START, token): AFTER_NAME for token in openers})
-        between, rest = np.array([True, True, False]), np.array([1, 0, 0])
-        return cls(edges, shared.astype(np.int32), np.arange(3, dtype=np.int32), between, rest)
+        edges = _sorted({(START, token): _OPENED for token in openers})
+        between, rest = np.array([True, True, True, False]), np.array([1, 0, 1, 0])
+        return cls(edges, shared.astype(np.int32), np.array([0, 1, 1, 2], "i4"), between, rest)
 
     def allowed(self, states: tf.Tensor, spare: tf.Tensor) -> tf.Tensor:
         """[B, K, V]: the tokens after which the sentence can end within `spare` [B, K] tokens."""
@@ -90,8 +95,8 @@ class Lexicon:
         table = tf.reshape(table, (*tf.unstack(tf.shape(states)), self.shared.shape[1]))
         return table <= tf.cast(tf.clip_by_value(spare, 0, _NEVER - 1), tf.uint8)[..., None]
 
-    def after(self, states: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
-        """[B, K]: the states that allowed `tokens` lead to."""
+    def after(self, states: tf.Tensor, tokens: tf.Tensor, named: tf.Tensor) -> tf.Tensor:
+        """[B, K]: the states that allowed `tokens` lead to, of which those `named` are a name's."""
         size = self.shared.shape[1]
         keys = self.edges[:, 0].astype(np.int64) * size + self.edges[:, 1]
         wanted = tf.cast(states, tf.int64) * size + tf.cast(tokens, tf.int64)
@@ -99,7 +104,9 @@ class Lexicon:
         places = tf.reshape(places, tf.shape(states))
         shared = tf.gather(self.shared.ravel(), tf.gather(self.rows, states) * size + tokens)
         own = tf.gather(self.edges[:, 2], places)
-        return tf.where(tf.gather(keys, places) == wanted, own, tf.maximum(shared, 0))
+        plain = tf.where(tf.gather(keys, places) == wanted, own, tf.maximum(shared, 0))
+        early = (states == START) | (states == _OPENED)
+        return tf.where(named, tf.where(early, _OPENED, _AFTER_NAME), plain)
 
 
 def _sorted(edges: dict[tuple[int, int], int]) -> np.ndarray:

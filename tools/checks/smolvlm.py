@@ -37,11 +37,12 @@ def main(_: list[str]) -> None:
     from tfcap.runs import loading, smolvlm
     from tfcap.runs.directory import RunDirectory
 
+    request = f"{prompting.REQUEST}."
     search = SearchConfig(beam_size=1, max_length=vlm.SEARCH.max_length)
     if _PYTHON.value:
         pictures = sets.sample(sets.read(Path(_DATA_ROOT.value), "judged", "test"), _COUNT.value)
         script = Path(__file__).with_name("reference_smolvlm.py")
-        given = [_WEIGHTS.value, prompting.REQUEST, search.max_length, _REFERENCE.value]
+        given = [_WEIGHTS.value, request, search.max_length, _REFERENCE.value]
         line = [_PYTHON.value, script, *given, *(one.path for one in pictures)]
         subprocess.run(list(map(str, line)), check=True)
     theirs = dict(np.load(_REFERENCE.value))
@@ -55,7 +56,7 @@ def main(_: list[str]) -> None:
     def greedy(batch: Tensors) -> Tensors:
         """The reference's answer is begun as " A", so no other first token is allowed."""
         nothing, image = batch["object_labels"], batch["image_tokens"]
-        prompt = prompting.ids_of(pairs, nothing[:, 0] + prompting.REQUEST, image.shape[1])
+        prompt = prompting.ids_of(pairs, nothing[:, 0] + request, image.shape[1])
         start, unused = model.network.start(image, *prompt), tokenizer.mask()
         names = Names(tokenizer.encode(nothing), nothing != "", unused, (nothing != "") & unused)
         beams = beam_search(model.network.step, start.context, start.state, begun, search, 1, names)
@@ -79,7 +80,7 @@ def main(_: list[str]) -> None:
             print(f"tfcap:        {own}\nTransformers: {other}")
     print(f"The same caption: {np.equal(ours, captions).sum()} of {len(ours)}")
 
-    ids, real = prompting.ids_of(pairs, tf.constant([prompting.REQUEST]), images.shape[1])
+    ids, real = prompting.ids_of(pairs, tf.constant([request]), images.shape[1])
     same = list(ids[real].numpy()) == list(theirs["ids"][:-1])
     same &= np.array_equal(pairs.ids([f" {one}" for one in captions]).values, theirs["tokens"])
     print(f"The same tokens for the prompt and the captions: {same}")
