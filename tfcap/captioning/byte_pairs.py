@@ -20,6 +20,7 @@ from tfcap.captioning.tokenizer import sentencepiece_in_graph
 from tfcap.decoding.lexicon import Lexicon
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.storage import files
+from tfcap.text.subwords import unchanging
 
 # So no caption starts with "In this image" or "The picture shows".
 _OPENERS = ("A", "An", "Two", "Three", "Four", "Five", "Six", "Several", "Some", "Many", "People")
@@ -58,8 +59,7 @@ class BytePairs:
         ids = stored.model.vocab | self.marks
         model, kind = proto.ModelProto(), proto.ModelProto.SentencePiece
         model.trainer_spec.model_type = proto.TrainerSpec.BPE
-        model.normalizer_spec.name = "identity"
-        model.normalizer_spec.add_dummy_prefix = False
+        model.normalizer_spec.ParseFromString(unchanging().serialized_normalizer_spec())
         self._pieces = []
         # Ids are in the order of the merges.
         for piece in sorted(ids, key=ids.__getitem__):

@@ -27,15 +27,7 @@ def tidy(caption: str) -> str:
 def learn(texts: Iterable[str], size: int) -> bytes:
     """Returns a model of at most `size` pieces, whose first four are the reserved tokens."""
     model = io.BytesIO()
-    sentencepiece.set_min_log_level(2)
     sentencepiece.set_random_generator_seed(0)
-    # Text stays as it is. With no rule at all, tensorflow-text would say so on standard error.
-    normalizer = sentencepiece.SentencePieceNormalizer(
-        norm_map=[("\t", " ")],
-        add_dummy_prefix=False,
-        escape_whitespaces=True,
-        remove_extra_whitespaces=False,
-    )
     try:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=(f" {tidy(text)}" for text in texts),
@@ -45,7 +37,7 @@ def learn(texts: Iterable[str], size: int) -> bytes:
             hard_vocab_limit=False,
             input_sentence_size=_SAMPLE,
             byte_fallback=True,
-            normalizer=normalizer,
+            normalizer=unchanging(),
             pad_id=0,
             bos_id=1,
             eos_id=2,
@@ -75,3 +67,14 @@ def spellings(model: bytes) -> list[bytes]:
         return pieces.id_to_piece(id).replace("▁", " ").encode() * is_text
 
     return list(map(spelling, range(len(pieces))))
+
+
+def unchanging() -> sentencepiece.SentencePieceNormalizer:
+    """Text stays as it is. With no rule at all, tensorflow-text would say so on standard error."""
+    sentencepiece.set_min_log_level(2)
+    return sentencepiece.SentencePieceNormalizer(
+        norm_map=[("\t", " ")],
+        add_dummy_prefix=False,
+        escape_whitespaces=True,
+        remove_extra_whitespaces=False,
+    )

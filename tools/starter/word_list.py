@@ -29,9 +29,10 @@ _QUOTING = words_of("""
     inscribed branded brand dated numbered known dedicated located letters initials company
 """)
 # A sentence that starts to talk about the picture is no caption.
-_ABOUT = words_of(
-    "i we you my our your me here this these those shown pictured type appears seems probably possibly"
-)
+_ABOUT = words_of("""
+    i we you my our your me here this these those shown pictured type appears seems probably
+    possibly
+""")
 _PRONOUNS = words_of("it them him her itself themselves himself herself together nearby apart away")
 _PARTICLES = words_of("up down out off on in by over around inside outside behind above below")
 
