@@ -45,6 +45,8 @@ class SecondLook:
     def _model(self) -> vlm.Vlm | None:
         if self._missing:
             return None
+        if not self._load.cache_info().currsize:
+            _log.info("Loading SmolVLM for the doubtful pictures. Its first use downloads 1 GB.")
         try:
             return self._load()
         except TfcapError as error:
