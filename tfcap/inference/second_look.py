@@ -38,7 +38,9 @@ class SecondLook:
         if not (chosen and (model := self._model())):
             return {}
         squares = np.stack([pixels.squared(photos[i].detail, model.backbone.size) for i in chosen])
-        own = {name: tf.gather(one, chosen) for name, one in batch.items() if name != "boosts"}
+        own = {
+            name: tf.gather(one, list(chosen)) for name, one in batch.items() if name != "boosts"
+        }
         generate = self._generator(beam_size, open_vocabulary)
         return dict(zip(chosen, outputs.rows(generate(own | model.features(squares))), strict=True))
 

@@ -43,11 +43,11 @@ class Layer(keras.layers.Layer):
         if not self.arithmetic.onednn:
             product = tf.nn.bias_add(tf.matmul(rows, matrix, transpose_b=transposed), offsets)
             return _ACTIVATIONS[activation](product) if activation else product
-        upright = self.once(lambda: tf.transpose(matrix)) if transposed else matrix
-        if self.arithmetic.int8 and upright.shape.num_elements() >= _FEWEST_FOR_INT8:
+        if self.arithmetic.int8 and matrix.shape.num_elements() >= _FEWEST_FOR_INT8:
+            upright = self.once(lambda: tf.transpose(matrix)) if transposed else matrix
             rounded = self.once(lambda: onednn.Rounded.of(upright))
             return onednn.dense_rounded(rows, rounded, self.read(bias, tf.float32), activation)
-        return onednn.dense(rows, upright, offsets, activation)
+        return onednn.dense(rows, matrix, offsets, activation, transposed)
 
 
 def set_arithmetic(network: keras.Layer, arithmetic: Arithmetic) -> None:

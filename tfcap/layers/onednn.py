@@ -13,19 +13,26 @@ import numpy as np
 import tensorflow as tf
 
 
-def dense(rows: tf.Tensor, kernel: tf.Tensor, bias: tf.Tensor, activation: str | None) -> tf.Tensor:
-    """[R, I] and [I, O] to [R, O]."""
+def dense(
+    rows: tf.Tensor,
+    kernel: tf.Tensor,
+    bias: tf.Tensor,
+    activation: str | None,
+    transposed: bool = False,
+) -> tf.Tensor:
+    """[R, I] and [I, O], or `transposed` [O, I], to [R, O]."""
     product = _call(
         "_MklNativeFusedMatMul",
         [rows, kernel, bias],
         rows.dtype,
         T=rows.dtype,
+        transpose_b=transposed,
         is_filter_const=True,
         num_args=1,
         fused_ops=["BiasAdd", activation] if activation else ["BiasAdd"],
         _kernel="MklNameChangeOp",
     )
-    return tf.ensure_shape(product, (rows.shape[0], kernel.shape[1]))
+    return tf.ensure_shape(product, (rows.shape[0], bias.shape[0]))
 
 
 def attend(

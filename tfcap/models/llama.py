@@ -20,7 +20,7 @@ from tfcap.vision.checkpoint import Checkpoint
 class Table(Part):
     """A pretrained matrix in the `dtype` that it computes in, so that no copy has to be cast."""
 
-    def __init__(self, name: str, values: np.ndarray | tf.Tensor, dtype: str) -> None:
+    def __init__(self, name: str, values: np.ndarray, dtype: str) -> None:
         super().__init__(name)
         pending = [tf.cast(values, dtype)]
         self.values = self.add_weight(
@@ -28,14 +28,10 @@ class Table(Part):
         )
         self.built = True
 
-    @classmethod
-    def linear(cls, name: str, weight: np.ndarray, dtype: str) -> "Table":
-        """From PyTorch's [outputs, inputs]."""
-        return cls(name, tf.transpose(weight), dtype)
-
     def times(self, rows: tf.Tensor) -> tf.Tensor:
-        zeros = np.zeros(self.values.shape[1], np.float32)
-        return self.dense(tf.cast(rows, self.values.dtype), self.values, zeros)
+        """The matrix is PyTorch's, [outputs, inputs]."""
+        zeros = np.zeros(self.values.shape[0], np.float32)
+        return self.dense(tf.cast(rows, self.values.dtype), self.values, zeros, transposed=True)
 
     def at(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.gather(self.read(self.values, self.values.dtype), ids), tf.float32)
@@ -65,12 +61,12 @@ class _Block(Part):
         q, k, v, o = (stored(f"self_attn.{one}_proj") for one in "qkvo")
         widening = np.concatenate([stored("mlp.gate_proj"), stored("mlp.up_proj")])
         self.self_norm = _RmsNorm(f"{name}_self_norm", stored("input_layernorm"), sizes.epsilon)
-        self.self_in = Table.linear(f"{name}_self_in", np.concatenate([q[order], k, v]), dtype)
-        self.self_out = Table(f"{name}_self_out", tf.gather(tf.transpose(o), order), dtype)
+        self.self_in = Table(f"{name}_self_in", np.concatenate([q[order], k, v]), dtype)
+        self.self_out = Table(f"{name}_self_out", o.take(order, 1), dtype)
         scale = stored("post_attention_layernorm")
         self.feed_norm = _RmsNorm(f"{name}_feed_norm", scale, sizes.epsilon)
-        self.feed_in = Table.linear(f"{name}_feed_in", widening, dtype)
-        self.feed_out = Table.linear(f"{name}_feed_out", stored("mlp.down_proj"), dtype)
+        self.feed_in = Table(f"{name}_feed_in", widening, dtype)
+        self.feed_out = Table(f"{name}_feed_out", stored("mlp.down_proj"), dtype)
         self._sizes, self.built = sizes, True
 
     def advance(
@@ -115,7 +111,7 @@ class Llama(Part):
             for index in range(config["num_hidden_layers"])
         ]
         self.norm = _RmsNorm("norm", checkpoint.stored(f"{root}.norm.weight"), self._sizes.epsilon)
-        self.head = Table.linear("head", checkpoint.stored("lm_head.weight"), dtype)
+        self.head = Table("head", checkpoint.stored("lm_head.weight"), dtype)
         self.built = True
 
     def call(self, vectors: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
@@ -125,7 +121,7 @@ class Llama(Part):
         return Evenly(tf.shape(real)[0]).group(self.logits(outputs))
 
     def compute_output_spec(self, vectors: Any, real: Any) -> Any:
-        return keras.KerasTensor((*real.shape, self.head.values.shape[1]))
+        return keras.KerasTensor((*real.shape, self.head.values.shape[0]))
 
     def empty(self, items: tf.Tensor) -> list[Cache]:
         nothing = tf.zeros((items, self._sizes.heads, 0, self._sizes.depth), self._products)
