@@ -103,6 +103,7 @@ py_library(
     ),
     data = glob([
         "*.md",
+        ".python-version",
         "Makefile",
         "docs/**",
         "setup.cfg",

@@ -1,4 +1,5 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV := .venv
 BIN := $(VENV)/bin
 
@@ -31,17 +32,17 @@ bazel: $(VENV)/ready
 	PATH="$(CURDIR)/$(BIN):$$PATH" bazel $(BAZEL_STARTUP) test $(BAZEL_FLAGS) //:all
 
 constraints: $(VENV)/ready
-	$(BIN)/uv pip compile setup.cfg --extra=dev --universal --python-version=3.11 \
+	$(BIN)/uv pip compile setup.cfg --extra=dev --universal --python-version=$(VERSION) --upgrade \
 		--no-header --no-annotate --quiet --output-file=constraints.txt
 
-SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+SUPPORTED := import sys; sys.exit("%d.%d" % sys.version_info[:2] != "$(VERSION)")
 
 # A sound environment is kept. One that another Python or a failed attempt has left is cleared.
-$(VENV)/ready: setup.cfg constraints.txt
+$(VENV)/ready: setup.cfg constraints.txt .python-version
 	@$(BIN)/python -c 'import pip; $(SUPPORTED)' 2>/dev/null || { \
 		$(PYTHON) -c '$(SUPPORTED)' || { \
-			echo "tfcap needs Python 3.11 to 3.13, and $(PYTHON) is $$($(PYTHON) --version 2>&1)." \
-				"Name another, as in: make $(MAKECMDGOALS) PYTHON=python3.13" >&2; \
+			echo "tfcap needs Python $(VERSION), and $(PYTHON) is $$($(PYTHON) --version 2>&1)." \
+				"Install it, or name it, as in: make $(MAKECMDGOALS) PYTHON=/path/to/python" >&2; \
 			exit 1; }; \
 		$(PYTHON) -m venv --clear $(VENV); }
 	$(BIN)/python -m pip install --quiet --constraint=constraints.txt --editable='.[dev]'

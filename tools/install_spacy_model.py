@@ -27,7 +27,7 @@ def succeeds(command: list[str], seconds: float) -> bool:
         subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds, check=True
         )
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return False
     return True
 

@@ -40,9 +40,7 @@ class Experiment:
     folder: Path
 
     @classmethod
-    def read(
-        cls, path: Path, settings: Sequence[str] = (), name: str | None = None
-    ) -> "Experiment":
+    def read(cls, path: Path, settings: Sequence[str] = (), name: str | None = None) -> Experiment:
         config = read_config(path, settings)
         if not any(data.train for data in config.data):
             raise TfcapError(f"{path} names no data. Add a [[data]] table with `annotations`.")
@@ -50,12 +48,12 @@ class Experiment:
         return cls(path, settings, config, folder)
 
     @property
-    def parent(self) -> "Experiment | None":
+    def parent(self) -> Experiment | None:
         name = self.config.init_from
         return Experiment.read(self.path.parent / name) if name else None
 
     @property
-    def tuner(self) -> "Experiment | None":
+    def tuner(self) -> Experiment | None:
         """The latest stage that has tuned the backbone."""
         return self if self.config.backbone.tune else self.parent and self.parent.tuner
 

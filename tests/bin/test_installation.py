@@ -22,7 +22,7 @@ $2";;
   "--version ") echo Python 3.{minor}.0;;
   "-m venv") [ "$3" = --clear ] && rm -rf .venv; mkdir -p .venv/bin
     [ -e .venv/bin/python ] || cp "$0" .venv/bin/python;;
-  "-m pip") [ {minor} -ge 11 ] && [ {minor} -le 13 ];;
+  "-m pip") [ {minor} -eq 14 ];;
 esac
 """
 
@@ -38,7 +38,8 @@ def python(path, minor):
 
 
 def make(folder, minor):
-    shutil.copy(support.ROOT / "Makefile", folder)
+    for name in ("Makefile", ".python-version"):
+        shutil.copy(support.ROOT / name, folder)
     for name in ("setup.cfg", "constraints.txt"):
         (folder / name).touch()
     python(folder / "python", minor)
@@ -48,19 +49,19 @@ def make(folder, minor):
 
 
 @needs_make
-@pytest.mark.parametrize("minor", [10, 14])
+@pytest.mark.parametrize("minor", [13, 15])
 def test_another_python_is_refused_before_anything_is_made(tmp_path, minor):
     done = make(tmp_path, minor)
-    assert done.returncode and f"3.11 to 3.13, and ./python is Python 3.{minor}.0" in done.stderr
+    assert done.returncode and f"3.14, and ./python is Python 3.{minor}.0" in done.stderr
     assert not (tmp_path / ".venv").exists()
 
 
 @needs_make
-@pytest.mark.parametrize(("before", "kept"), [(14, False), (12, True)])
+@pytest.mark.parametrize(("before", "kept"), [(15, False), (14, True)])
 def test_only_an_unusable_environment_is_cleared(tmp_path, before, kept):
     python(tmp_path / ".venv/bin/python", before)
     (tmp_path / ".venv/package").touch()
-    assert make(tmp_path, 13).returncode == 0 and (tmp_path / ".venv/ready").exists()
+    assert make(tmp_path, 14).returncode == 0 and (tmp_path / ".venv/ready").exists()
     assert (tmp_path / ".venv/package").exists() == kept
 
 

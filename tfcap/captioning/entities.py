@@ -31,7 +31,7 @@ class Entities(NamedTuple):
     carriers: tf.Tensor
 
     @classmethod
-    def of(cls, batch: Tensors, tokenizer: Tokenizer) -> "Entities":
+    def of(cls, batch: Tensors, tokenizer: Tokenizer) -> Entities:
         labels = batch["entity_labels"]
         required = batch.get("required", tf.zeros_like(labels, tf.bool))
         types, names = given.parse(labels)

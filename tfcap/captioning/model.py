@@ -59,7 +59,7 @@ class Model:
         info: RunInfo,
         arithmetic: Arithmetic = EXACT,
         scope: Callable[[], contextlib.AbstractContextManager] = contextlib.nullcontext,
-    ) -> "Model":
+    ) -> Model:
         """Returns a model with fresh weights. Those that learn are made inside `scope`."""
         own = config.model
         usual = architectures.ARCHITECTURES[own.architecture].pretrained
@@ -81,7 +81,7 @@ class Model:
             config, info, vocabulary, tokenizer, arithmetic, checkpoint, network, heads, memory
         )
 
-    def in_float32(self) -> "Model":
+    def in_float32(self) -> Model:
         """Returns it with an exact network. Unless it is that already, the weights are fresh."""
         if self.arithmetic == EXACT:
             return self

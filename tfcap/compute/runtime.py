@@ -79,6 +79,6 @@ def _has_nvidia_gpu() -> bool:
     """Asks the driver's own tool, which needs no CUDA libraries."""
     try:
         listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return False
     return listed.stdout.startswith(b"GPU ")

@@ -8,9 +8,6 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-T = TypeVar("T")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # More would leave a part of a batch too few rows.
@@ -22,7 +19,9 @@ def share_cores() -> None:
     os.environ.setdefault("TF_NUM_INTRAOP_THREADS", str(CORES // COUNT))
 
 
-def in_parts(function: Callable[[slice], T], rows: int, fewest: int = 1, most: int = 0) -> list[T]:
+def in_parts[T](
+    function: Callable[[slice], T], rows: int, fewest: int = 1, most: int = 0
+) -> list[T]:
     """Returns `function` of each part of so many `rows`, in order.
 
     Each thread gets one part of at least `fewest` rows, or else all take turns at parts of `most`.

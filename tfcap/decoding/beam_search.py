@@ -37,7 +37,7 @@ class Beams(NamedTuple):
     scores: tf.Tensor
 
     @classmethod
-    def empty(cls, scores: tf.Tensor, steps: tf.Tensor | int, pad: int) -> "Beams":
+    def empty(cls, scores: tf.Tensor, steps: tf.Tensor | int, pad: int) -> Beams:
         zeros = tf.tile(tf.zeros_like(scores, tf.int32)[..., None], (1, 1, steps))
         return cls(zeros + pad, zeros, scores)
 

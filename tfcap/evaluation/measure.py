@@ -40,7 +40,7 @@ class Options:
     brands: Sequence[Brand] = ()
 
     @classmethod
-    def read(cls, synonyms: PathLike | None, brands: PathLike | None, **fields: Any) -> "Options":
+    def read(cls, synonyms: PathLike | None, brands: PathLike | None, **fields: Any) -> Options:
         return cls(
             synonyms=read_synonyms(Path(synonyms)) if synonyms else {},
             brands=read_brands(Path(brands)) if brands else (),

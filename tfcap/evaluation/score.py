@@ -30,7 +30,7 @@ class System:
     source: str = ""
 
     @classmethod
-    def read(cls, predictions: Predictions) -> "System":
+    def read(cls, predictions: Predictions) -> System:
         if isinstance(predictions, str | os.PathLike):
             return cls(read_outputs(Path(predictions)), f"{predictions}: ")
         return cls({id: Output(caption) for id, caption in _by_id(predictions).items()})

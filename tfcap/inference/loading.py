@@ -26,7 +26,7 @@ def load(
     *,
     precision: str = "auto",
     backbone_weights: str | None = None,
-) -> "Captioner":
+) -> "Captioner":  # noqa: UP037, or `inspect.signature` would fail on it.
     """Returns a captioner.
 
     Args:

@@ -26,7 +26,7 @@ class Hints:
     brands: tuple[FoundBrand, ...] = ()
     doubts: tuple[str, ...] = ()
 
-    def __add__(self, more: "Hints") -> "Hints":
+    def __add__(self, more: Hints) -> Hints:
         fields = (field.name for field in dataclasses.fields(self))
         return Hints(*(getattr(self, name) + getattr(more, name) for name in fields))
 

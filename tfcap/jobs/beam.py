@@ -7,16 +7,15 @@ import json
 import pickle
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
 from tfcap.storage import files
 from tfcap.storage.files import Location
 
-T = TypeVar("T")
 # Loads a model, and returns what turns a task into a result that JSON can hold.
-Start = Callable[[], Callable[[T], Any]]
+type Start[T] = Callable[[], Callable[[T], Any]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Beam:
     options: tuple[str, ...]
 
     @classmethod
-    def of(cls, options: str | None) -> "Beam | None":
+    def of(cls, options: str | None) -> Beam | None:
         if options is None:
             return None
         if not importlib.util.find_spec("apache_beam"):
@@ -36,7 +35,7 @@ class Beam:
         except ValueError as error:
             raise TfcapError(f"--beam_options cannot be read: {error}.") from None
 
-    def run(
+    def run[T](
         self, start: Start[T], tasks: Iterable[tuple[str, T]], scratch: Location
     ) -> Iterator[tuple[str, Any]]:
         """Yields each task's key with its result, in order, once all have run.
@@ -64,7 +63,7 @@ class Beam:
             yield key, json.loads((scratch / key).read_bytes())
         files.remove_tree(scratch)
 
-    def _run(self, worker: "_Worker", tasks: list[tuple[str, str]]) -> None:
+    def _run(self, worker: _Worker, tasks: list[tuple[str, str]]) -> None:
         import apache_beam as beam
         from apache_beam.options.pipeline_options import PipelineOptions
 

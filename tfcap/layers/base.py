@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import Literal
 
 import keras
 import tensorflow as tf
@@ -10,7 +10,6 @@ import tensorflow as tf
 from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.layers import onednn
 
-T = TypeVar("T")
 Activation = Literal["Relu", "GeluApproximate"] | None
 
 _ACTIVATIONS = {"Relu": tf.nn.relu, "GeluApproximate": lambda x: tf.nn.gelu(x, approximate=True)}
@@ -21,7 +20,7 @@ _FEWEST_FOR_INT8 = 500_000
 class Layer(keras.layers.Layer):
     arithmetic: Arithmetic = EXACT
 
-    def once(self, compute: Callable[[], T]) -> T:
+    def once[T](self, compute: Callable[[], T]) -> T:
         """Returns what `compute` makes of weights alone: now if they are frozen, else each call."""
         with tf.init_scope() if self.arithmetic.frozen else contextlib.nullcontext():
             return compute()

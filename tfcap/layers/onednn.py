@@ -49,7 +49,7 @@ class Rounded(NamedTuple):
     tops: tf.Tensor
 
     @classmethod
-    def of(cls, kernel: np.ndarray | tf.Tensor) -> "Rounded":
+    def of(cls, kernel: np.ndarray | tf.Tensor) -> Rounded:
         values = np.asarray(kernel, np.float32)
         tops = np.maximum(np.maximum(values.max(0), -values.min(0)), 1e-12)
         codes = np.rint(values * (127 / tops)).astype(np.int8)

@@ -23,7 +23,7 @@ class Packing(NamedTuple):
     places: tf.Tensor
 
     @classmethod
-    def of(cls, group: tf.Tensor, groups: tf.Tensor, total: tf.Tensor) -> "Packing":
+    def of(cls, group: tf.Tensor, groups: tf.Tensor, total: tf.Tensor) -> Packing:
         """Puts the first rows in their `group`, in order. The rest of the `total` are filler."""
         members = tf.one_hot(group, groups, 1, 0)
         offsets = tf.reduce_sum(members * tf.cumsum(members, exclusive=True), 1)

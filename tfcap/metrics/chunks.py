@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from tfcap.metrics.metric import Floats
 
-T = TypeVar("T")
-
 IMAGES_AT_ONCE = 1000
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks[T](items: Iterable[T]) -> Iterator[list[T]]:
     rest = iter(items)
     while chunk := list(islice(rest, IMAGES_AT_ONCE)):
         yield chunk

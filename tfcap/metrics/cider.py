@@ -38,7 +38,7 @@ def cider(corpus: Tokenized, frequencies: Frequencies) -> Floats:
     text = corpus.words
     documents = frequencies.look_up(corpus)
     idfs = (np.log(frequencies.images / np.maximum(count, 1)) for count in documents)
-    similarity = sum(map(partial(_similarity, text), corpus.ngrams, idfs)) / ORDERS
+    similarity = sum(map(partial(_similarity, text), corpus.ngrams, idfs, strict=False)) / ORDERS
     # pycocoevalcap measures length in bigrams. That differs only for an empty sentence,
     # whose similarity is 0 anyway.
     gap = text.lengths - text.lengths[text.candidate]

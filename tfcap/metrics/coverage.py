@@ -59,8 +59,8 @@ class Coverage:
 def _statistics(
     captions: Sequence[str], objects: Sequence[Sequence[str]], names: Sequence[Sequence[str]]
 ) -> Floats:
-    shares = np.array(list(map(coverage, captions, objects, names)))
-    spelt, given = np.array(list(map(_spelt, captions, names))).T
+    shares = np.array(list(map(coverage, captions, objects, names, strict=False)))
+    spelt, given = np.array(list(map(_spelt, captions, names, strict=False))).T
     return np.column_stack([np.nan_to_num(shares), spelt, ~np.isnan(shares), given])
 
 

@@ -37,7 +37,7 @@ class Frequencies:
     images: int
 
     @classmethod
-    def count(cls, corpora: Iterable[Tokenized]) -> "Frequencies":
+    def count(cls, corpora: Iterable[Tokenized]) -> Frequencies:
         """Reads the references of each corpus in turn, and keeps none of their text."""
         spool: Spool[_Table] = Spool()
         images = 0

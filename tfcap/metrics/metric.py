@@ -3,17 +3,16 @@
 Shapes: N images, K statistics.
 """
 
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 # What a metric reads of one system: a `Corpus`, or its captions or ratings.
-System = TypeVar("System", contravariant=True)
 
 
-class Metric(Protocol[System]):
+class Metric[System](Protocol):
     """Reads the text once. After that, a resample of the images costs one matrix product."""
 
     def statistics(self, system: System, /) -> Floats:

@@ -61,9 +61,9 @@ class Scores:
     intervals: dict[str, Interval] = field(default_factory=dict)
     comparisons: dict[str, Comparison] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    people: "Scores | None" = None
+    people: Scores | None = None
 
-    def __or__(self, more: "Scores") -> "Scores":
+    def __or__(self, more: Scores) -> Scores:
         """Adds other metrics, which may have been taken over another part of the images."""
         return replace(
             self,

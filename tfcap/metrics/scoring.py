@@ -84,7 +84,7 @@ def _standard(corpora: Sequence[Corpus]) -> list[_Block]:
     return list(zip(metrics, zip(*map(statistics, corpora), strict=True), strict=True))
 
 
-def _summarise(table: "_Table", notes: Sequence[str], resamples: int, seed: int) -> Scores:
+def _summarise(table: _Table, notes: Sequence[str], resamples: int, seed: int) -> Scores:
     limits.RESAMPLES.check(resamples, "--resamples")
     scores = _compare([table.values(system) for system in range(len(table.systems))])
     scores = replace(scores, images=len(table.systems[0]), notes=tuple(notes))

@@ -32,7 +32,7 @@ class Sentences:
     sizes: Ints
 
     @classmethod
-    def encode(cls, sentences: Iterable[Sequence[str]], sizes: Ints) -> "Sentences":
+    def encode(cls, sentences: Iterable[Sequence[str]], sizes: Ints) -> Sentences:
         """Numbers the tokens of sentences that come in the order described above."""
         numbers: dict[str, int] = defaultdict(count().__next__)
         number = numbers.__getitem__
@@ -78,7 +78,7 @@ class Sentences:
         start = self.starts[index]
         return [self.vocabulary[i] for i in self.ids[start : start + self.lengths[index]].tolist()]
 
-    def split_compounds(self) -> "Sentences":
+    def split_compounds(self) -> Sentences:
         """Splits the tokens that hold a no-break space, such as the fraction `2 1/2`."""
         if len(" ".join(self.vocabulary).split()) == len(self.vocabulary):
             return self

@@ -34,7 +34,7 @@ class Spice:
                 results = json.loads(answer.read_text(encoding="utf-8"))
                 scores = {row["image_id"]: float(row["scores"]["All"]["f"]) for row in results}
                 return with_count(np.array([scores[index] for index in range(len(items))]))
-            except (OSError, ValueError, KeyError, TypeError):
+            except OSError, ValueError, KeyError, TypeError:
                 raise MetricUnavailable(
                     "SPICE was left out: Java did not give a score for every image. "
                     "Run `pip install --force-reinstall pycocoevalcap`."

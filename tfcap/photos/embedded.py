@@ -35,7 +35,7 @@ def read_embedded(data: bytes, warnings: list[str]) -> Embedded:
         return _png(data, warnings)
     try:
         image = open_image(data)
-    except (ValueError, Image.DecompressionBombError):
+    except ValueError, Image.DecompressionBombError:
         warnings.append("The metadata cannot be read, since the image does not open.")
         return Embedded([], {})
     if isinstance(image, JpegImagePlugin.JpegImageFile):
@@ -104,7 +104,7 @@ def _png(data: bytes, warnings: list[str]) -> Embedded:
             try:
                 stream.crc(kind, stream.call(kind, start, size))
                 found |= _png_fields(stream.im_info)
-            except (SyntaxError, OSError, ValueError):
+            except SyntaxError, OSError, ValueError:
                 warnings.append(
                     "A PNG text chunk is damaged or too large, so names may be missing."
                 )

@@ -8,14 +8,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePath
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tfcap.photos.folders import SUFFIXES
 from tfcap.photos.ids import by_identity, identity
 from tfcap.storage.index import Index
 from tfcap.storage.lazy import Mapped
 
-T = TypeVar("T")
 _Ending = tuple[str, ...]
 _Spelling = Callable[[_Ending], _Ending]
 
@@ -34,7 +33,7 @@ class Place(NamedTuple):
     written: int
 
     @classmethod
-    def of(cls, path: Path, root: Path) -> "Place":
+    def of(cls, path: Path, root: Path) -> Place:
         """`root` is the folder in which the path was taken to start."""
         whole, start = identity(path), identity(root).parts
         supposed = len(start) if whole.parts[: len(start)] == start else 1
@@ -57,7 +56,7 @@ class Match(NamedTuple):
     elsewhere: bool = False
 
 
-class Listing(Generic[T]):
+class Listing[T]:
     """Values by a photo's path, whose extension may be missing.
 
     A photo gets the entry whose path has the longest ending in common with its own, from the whole

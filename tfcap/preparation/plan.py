@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -18,8 +18,6 @@ from tfcap.records import codec
 from tfcap.schema.example import SPLITS, Example, Split
 from tfcap.storage.lazy import Mapped, column
 
-T = TypeVar("T")
-R = TypeVar("R")
 _CHUNK = 256
 # An example's status is the index of its split in `SPLITS`, or one of these.
 _NO_IMAGE, _REFUSED = -1, -2
@@ -176,7 +174,7 @@ def _exact(item: Callable[[int], Item], suspects: np.ndarray) -> Iterable[tuple[
     return ((index, found) for index, found in attempts if not isinstance(found, str))
 
 
-def _attempts(
+def _attempts[T, R](
     function: Callable[[T], R], items: Sequence[T], label: str, threaded: bool
 ) -> Iterator[tuple[T, R | str]]:
     """Yields each item in order, with its result or the reason why its image cannot be read."""

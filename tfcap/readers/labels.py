@@ -39,7 +39,7 @@ class Labels:
     _sources: Sequence[_Source]
     _matched: Mapping[Path, Example | None] = dataclasses.field(default_factory=dict)
 
-    def among(self, images: Iterable[Path]) -> "Labels":
+    def among(self, images: Iterable[Path]) -> Labels:
         """Returns the labels of one job, in which no two photos get one entry by sharing a name.
 
         It logs how many photos have none, and raises `TfcapError` if that is all of them.
@@ -54,7 +54,7 @@ class Labels:
         """
         return self._matched[image] if image in self._matched else next(self._match([image]))
 
-    def only(self, images: Iterable[Path]) -> "Labels":
+    def only(self, images: Iterable[Path]) -> Labels:
         """Returns just these images' labels, in a form that can be sent to another process."""
         return Labels((), {image: self.of(image) for image in images})
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from tfcap.errors import TfcapError, some
 from tfcap.photos.ids import check_distinct, identity, locate, spreadsheet_damage
@@ -15,8 +14,6 @@ from tfcap.tables.fields import parse_caption
 from tfcap.tables.reading import Table, from_json, read_table
 from tfcap.tables.rows import Row
 from tfcap.tables.text import read_json
-
-T = TypeVar("T")
 
 _KEYS = ("image_id", "image")
 _COLUMNS = (*_KEYS, "caption", "error", "beams", "brands", "ratings")
@@ -48,7 +45,7 @@ def read_outputs(path: Path) -> dict[str, Output]:
     return {id_: Output("".join(tidied(texts, id_, path))) for id_, texts in captions.items()}
 
 
-def match(
+def match[T](
     predictions: Mapping[str, T],
     examples: Sequence[Example],
     *,

@@ -75,7 +75,7 @@ class Records:
     fold: tuple[int, int] | None = None
 
     @classmethod
-    def open(cls, folder: files.PathLike | Location) -> "Records":
+    def open(cls, folder: files.PathLike | Location) -> Records:
         folder = files.locate(folder)
         if not (folder / MANIFEST).is_file():
             raise TfcapError(

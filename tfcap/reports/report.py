@@ -121,7 +121,8 @@ def _profiles(
         actions, problem = [None] * len(groups), str(error)
         _log.warning("The report lacks who does what. %s", problem)
     shown = ([row for row in group.rows if row in pictures][:_EXAMPLES] for group in groups)
-    return list(map(_Profile, groups, actions, map(brands.mean_ratings, members), shown)), problem
+    ratings = map(brands.mean_ratings, members)
+    return list(map(_Profile, groups, actions, ratings, shown, strict=False)), problem
 
 
 def _row(result: Result, photos: Photos, doubts: list[str] | None) -> dict[str, object]:

@@ -44,7 +44,7 @@ class Archive:
     note: Any
 
     @classmethod
-    def read(cls, path: Location, note_type: type) -> "Archive":
+    def read(cls, path: Location, note_type: type) -> Archive:
         arrays = npz.read(path, [_NOTE])
         try:
             note: Any = msgspec.json.decode(arrays.pop(_NOTE).tobytes(), type=note_type)

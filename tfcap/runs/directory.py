@@ -18,11 +18,11 @@ class RunDirectory:
     path: Location
 
     @classmethod
-    def starter(cls) -> "RunDirectory":
+    def starter(cls) -> RunDirectory:
         return cls(Path(__file__).parents[1] / STARTER)
 
     @classmethod
-    def trained(cls, path: files.PathLike | Location) -> "RunDirectory":
+    def trained(cls, path: files.PathLike | Location) -> RunDirectory:
         """Returns the run at `path`, if it has weights. `starter` is the one in the package."""
         run = cls(files.locate(path))
         if path == STARTER:

@@ -53,10 +53,10 @@ class BackboneId(msgspec.Struct, frozen=True):
     tuning: str = ""
 
     @property
-    def pretrained(self) -> "BackboneId":
+    def pretrained(self) -> BackboneId:
         return msgspec.structs.replace(self, tuning="")
 
-    def same_as(self, other: "BackboneId") -> bool:
+    def same_as(self, other: BackboneId) -> bool:
         return self == msgspec.structs.replace(other, weights=self.weights)
 
     def __str__(self) -> str:

@@ -43,7 +43,7 @@ class Result(msgspec.Struct, frozen=True):
     @classmethod
     def of(
         cls, image: str, output: Output, names: Sequence[Name] = (), review: Sequence[str] = ()
-    ) -> "Result":
+    ) -> Result:
         return cls(
             image=image,
             caption=output.caption or None,

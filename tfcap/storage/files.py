@@ -8,7 +8,7 @@ import re
 import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import filelock
 import msgspec
@@ -16,11 +16,9 @@ import msgspec
 from tfcap.errors import TfcapError
 from tfcap.storage.remote import RemotePath
 
-T = TypeVar("T")
 PathLike = str | os.PathLike[str]
 # Where records, runs and exports may lie.
 Location = Path | RemotePath
-Where = TypeVar("Where", bound=Location)
 
 # A full disk, a used-up quota, and a limit on the size of a file.
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -79,7 +77,7 @@ def naming_full_disk(path: Location) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def replacing(path: Where) -> Iterator[Where]:
+def replacing[Where: Location](path: Where) -> Iterator[Where]:
     """Yields a scratch path that becomes `path` once the block has ended without an error."""
     if isinstance(path, Path):
         require_local(path)
@@ -118,7 +116,7 @@ def as_json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n"
 
 
-def read_json(path: Location, schema: type[T]) -> T:
+def read_json[T](path: Location, schema: type[T]) -> T:
     """Reads a JSON file that tfcap wrote, checking it against `schema`."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=schema)
@@ -132,7 +130,7 @@ class _Versioned(msgspec.Struct):
     format_version: int
 
 
-def read_versioned(path: Location, schema: type[T], newest: int) -> T:
+def read_versioned[T](path: Location, schema: type[T], newest: int) -> T:
     """Like `read_json`, for a file whose `format_version` may be beyond this release."""
     version = read_json(path, _Versioned).format_version
     if version > newest:

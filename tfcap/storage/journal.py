@@ -24,7 +24,7 @@ def stamp(path: Path) -> tuple[object, ...]:
     """Changes whenever the file does, without reading it."""
     try:
         status = path.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return (str(path),)
     # Photo tools put the modification time back after an edit. They cannot put back the ctime.
     return str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns

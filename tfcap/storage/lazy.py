@@ -10,20 +10,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Any, TypeVar, overload
+from typing import IO, Any, overload
 
 import numpy as np
 
 from tfcap.storage import files
 
-T = TypeVar("T")
 # Where a reader's results are kept: `list` or `Spool`.
-Hold = Callable[[Iterable[T]], Sequence[T]]
+type Hold[T] = Callable[[Iterable[T]], Sequence[T]]
 
 _MAX_BYTES_IN_MEMORY = 2**16
 
 
-class _Lazy(Sequence[T]):
+class _Lazy[T](Sequence[T]):
     def _item(self, position: int) -> T:
         raise NotImplementedError
 
@@ -38,7 +37,7 @@ class _Lazy(Sequence[T]):
         return [*map(self._item, position)] if isinstance(position, range) else self._item(position)
 
 
-class Spool(_Lazy[T]):
+class Spool[T](_Lazy[T]):
     """A thread-safe list in a temporary file. It takes 8 bytes of memory for each item.
 
     The file has no name, so only this process's own items are ever unpickled.
@@ -82,7 +81,7 @@ def _close(file: IO[bytes]) -> None:
         file.close()
 
 
-class Mapped(_Lazy[T]):
+class Mapped[T](_Lazy[T]):
     """Like `map`, with a length and indexing. Each item is made whenever it is asked for."""
 
     def __init__(self, function: Callable[[Any], T], items: Sequence[Any] | np.ndarray) -> None:
@@ -108,10 +107,10 @@ def where(wanted: Iterable[object]) -> Sequence[int]:
     return array.array("q", compress(count(), wanted))
 
 
-def at(positions: Sequence[int], items: Sequence[T]) -> Sequence[T]:
+def at[T](positions: Sequence[int], items: Sequence[T]) -> Sequence[T]:
     """Returns the items at the positions that `where` found."""
     return items if len(positions) == len(items) else Mapped(items.__getitem__, positions)
 
 
-def filtered(wanted: Callable[[T], object], items: Sequence[T]) -> Sequence[T]:
+def filtered[T](wanted: Callable[[T], object], items: Sequence[T]) -> Sequence[T]:
     return at(where(map(wanted, items)), items)

@@ -24,7 +24,7 @@ class RemotePath:
     def __str__(self) -> str:
         return self.url
 
-    def __truediv__(self, name: str) -> "RemotePath":
+    def __truediv__(self, name: str) -> RemotePath:
         return RemotePath(f"{self.url}/{name}")
 
     @property
@@ -32,10 +32,10 @@ class RemotePath:
         return posixpath.basename(self.url)
 
     @property
-    def parent(self) -> "RemotePath":
+    def parent(self) -> RemotePath:
         return RemotePath(self.url.rpartition("/")[0])
 
-    def with_name(self, name: str) -> "RemotePath":
+    def with_name(self, name: str) -> RemotePath:
         return self.parent / name
 
     def exists(self) -> bool:
@@ -61,11 +61,11 @@ class RemotePath:
             status = self.exists() and gfile.stat(self.url)
         return (self.url, status.length, status.mtime_nsec) if status else (self.url,)
 
-    def iterdir(self) -> list["RemotePath"]:
+    def iterdir(self) -> list[RemotePath]:
         with self._store() as gfile:
             return [self / name.rstrip("/") for name in gfile.listdir(self.url)]
 
-    def glob(self, pattern: str) -> list["RemotePath"]:
+    def glob(self, pattern: str) -> list[RemotePath]:
         entries = self.iterdir() if self.exists() else []
         return [entry for entry in entries if fnmatch.fnmatchcase(entry.name, pattern)]
 

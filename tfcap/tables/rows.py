@@ -7,14 +7,11 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeVar
 
 import msgspec
 
 from tfcap import limits
 from tfcap.errors import TfcapError
-
-T = TypeVar("T")
 
 # What R, pandas and databases write for an empty cell.
 ABSENT = frozenset(("NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "\\N", "-"))
@@ -50,7 +47,7 @@ class Row:
         """Returns an error that names this row."""
         return TfcapError(f"{self.source}, {self.place}: {message}")
 
-    def parse(self, parser: Callable[[str], T], text: str) -> T:
+    def parse[T](self, parser: Callable[[str], T], text: str) -> T:
         """Parses `text` from this row, naming the row in any error."""
         try:
             return parser(text)
@@ -87,7 +84,7 @@ class Row:
         # pandas writes 285 as 285.0 once its column has a gap.
         return re.sub(r"^(\d+)\.0$", r"\1", text)
 
-    def structured(self, column: str, schema: type[T]) -> T | None:
+    def structured[T](self, column: str, schema: type[T]) -> T | None:
         """Returns a list or object that tfcap wrote, be it JSON text in a cell or not."""
         value = self.cells.get(column)
         if isinstance(value, str | Damaged):

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -18,8 +18,6 @@ from tfcap import limits
 from tfcap.errors import TfcapError, some
 from tfcap.limits import Limit
 from tfcap.storage.lazy import Spool
-
-T = TypeVar("T")
 
 _NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".docx", ".rtf", ".pdf", ".zip", ".gz")
 
@@ -131,7 +129,7 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
         raise _malformed(path, error) from None
 
 
-def spooled_json(values: Iterable[T], path: Path) -> Sequence[T]:
+def spooled_json[T](values: Iterable[T], path: Path) -> Sequence[T]:
     """Puts what was parsed from `path` on disk. `pickle` would not follow as deep a nesting."""
     try:
         return Spool(values, marshal.dumps, marshal.loads)
@@ -143,7 +141,7 @@ def _malformed(path: Path, error: Exception) -> TfcapError:
     return TfcapError(f"{path}: malformed JSON ({error}). Export it again.")
 
 
-def conform(document: object, schema: type[T], path: Path, name: str) -> T:
+def conform[T](document: object, schema: type[T], path: Path, name: str) -> T:
     """Checks parsed JSON against the `schema` of the format called `name`."""
     try:
         return msgspec.convert(document, schema, strict=False)  # So that 285.0 is the id 285.

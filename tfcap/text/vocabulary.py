@@ -47,7 +47,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     symbols: bool = False
 
     @classmethod
-    def of_subwords(cls, texts: Iterable[str], size: int) -> "Vocabulary":
+    def of_subwords(cls, texts: Iterable[str], size: int) -> Vocabulary:
         model = subwords.learn(texts, size)
         pieces = subwords.processor(model)
         return cls(tuple(pieces.id_to_piece(list(range(len(pieces))))), bpe=model)
@@ -59,7 +59,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
         min_count: int,
         max_words: int,
         barred: Container[str] = (),
-    ) -> "Vocabulary":
+    ) -> Vocabulary:
         """Adds the commonest words seen `min_count` times, and new brands. No id changes.
 
         Args:
@@ -96,7 +96,7 @@ class Vocabulary(msgspec.Struct, frozen=True, dict=True):
             classwords=(*self.classwords, *range(len(tokens), len(tokens) + len(names))),
         )
 
-    def typed(self, types: Iterable[str], with_slots: bool) -> "Vocabulary":
+    def typed(self, types: Iterable[str], with_slots: bool) -> Vocabulary:
         """Adds new types of entity and, if asked, their slots. No id changes."""
         known = tuple(dict.fromkeys((ANY_TYPE, *self.types, *types)))
         fresh = [f"<{one}>" for one in known[len(self.slots) :] if with_slots]

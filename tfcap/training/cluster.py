@@ -4,14 +4,13 @@ import contextlib
 import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import tensorflow as tf
 
 from tfcap.errors import TfcapError
 from tfcap.storage import files
 
-T = TypeVar("T")
 _LOST = (
     tf.errors.AbortedError,
     tf.errors.CancelledError,
@@ -33,7 +32,7 @@ class Cluster:
     workers: int = 1
 
     @classmethod
-    def join(cls, devices: int | None = None) -> "Cluster":
+    def join(cls, devices: int | None = None) -> Cluster:
         """Goes by TF_CONFIG, and takes all GPUs or so many `devices`. Call it before any op.
 
         Without a GPU, the devices are logical ones on the CPU.
@@ -59,13 +58,13 @@ class Cluster:
         )
 
     @classmethod
-    def _of_workers(cls) -> "Cluster":
+    def _of_workers(cls) -> Cluster:
         try:
             resolver = tf.distribute.cluster_resolver.TFConfigClusterResolver()
             jobs = resolver.cluster_spec().as_dict()
             tasks = [(job, i) for job in ("chief", "worker") for i in range(len(jobs.get(job, ())))]
             worker = tasks.index((resolver.task_type, resolver.task_id))
-        except (ValueError, TypeError, AttributeError):
+        except ValueError, TypeError, AttributeError:
             raise TfcapError(
                 "TF_CONFIG does not name this process as a chief or a worker. Write it like "
                 '{"cluster": {"worker": ["a:2222", "b:2222"]}, "task": {"type": "worker", '
@@ -110,7 +109,7 @@ class Cluster:
                 "in a store that they share."
             )
 
-    def chief_first(self, function: Callable[[], T]) -> T:
+    def chief_first[T](self, function: Callable[[], T]) -> T:
         """The others call `function` only once the chief has returned from it."""
         if not self.is_chief:
             self.agree("their turn")

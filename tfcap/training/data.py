@@ -23,7 +23,7 @@ class TrainingData:
     epoch_limit: int = 0
 
     @classmethod
-    def of(cls, sets: Sequence[Records], config: Config) -> "TrainingData":
+    def of(cls, sets: Sequence[Records], config: Config) -> TrainingData:
         repeats = config.train.repeats or (1,) * len(sets)
         if len(repeats) != len(sets):
             raise TfcapError(

@@ -65,7 +65,7 @@ class BrandSpotter:
         brands: Sequence[Brand],
         weights: str | None = None,
         examples: Mapping[str, np.ndarray] | None = None,
-    ) -> "BrandSpotter":
+    ) -> BrandSpotter:
         """Builds one for SigLIP's `weights`.
 
         Args:
@@ -130,7 +130,7 @@ class BrandSpotter:
     def find(self, pooled: tf.Tensor) -> list[tuple[FoundBrand, ...]]:
         """Returns each image's brands, the likeliest first."""
         names, confidences = self(pooled)
-        return list(map(found_brands, names.numpy(), confidences.numpy()))
+        return list(map(found_brands, names.numpy(), confidences.numpy(), strict=False))
 
     def _by_name(self, unit: tf.Tensor, of_people: tf.Tensor) -> tf.Tensor:
         logos, portraits, any_brand = (

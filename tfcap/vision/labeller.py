@@ -61,7 +61,7 @@ class ObjectLabeller:
     @classmethod
     def pretrained(
         cls, weights: str | None = None, words: Sequence[str] | None = None
-    ) -> "ObjectLabeller":
+    ) -> ObjectLabeller:
         """Builds one for SigLIP's `weights`, from the packaged vocabulary or from `words`."""
         if words is None:
             entries = list(_vocabulary())
@@ -99,7 +99,7 @@ class ObjectLabeller:
         npz.write(locate(path), arrays)
 
     @classmethod
-    def load(cls, path: PathLike | Location) -> "ObjectLabeller":
+    def load(cls, path: PathLike | Location) -> ObjectLabeller:
         arrays = npz.read(locate(path), _FIELDS)
         words, embeddings, offsets, groups, limits, *numbers = (arrays[name] for name in _FIELDS)
         shapes = {words.shape, embeddings.shape[:-1], offsets.shape, groups.shape, limits.shape}

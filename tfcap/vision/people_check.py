@@ -25,7 +25,7 @@ class PeopleCheck:
         return ["a portrait of a person", *(f"a photo of {one}" for one in _PEOPLE + _THINGS)]
 
     @classmethod
-    def pretrained(cls, weights: str | None = None) -> "PeopleCheck":
+    def pretrained(cls, weights: str | None = None) -> PeopleCheck:
         embeddings = prompts.embed(cls.texts(), weights).embeddings.astype(np.float32)
         return cls(*np.split(embeddings, [-len(_THINGS)]))
 

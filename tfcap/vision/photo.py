@@ -33,7 +33,7 @@ class Photo:
     metadata: Metadata
 
     @classmethod
-    def read(cls, given: GivenImage, size: int, with_metadata: bool = False) -> "Photo":
+    def read(cls, given: GivenImage, size: int, with_metadata: bool = False) -> Photo:
         data = given.read()
         with images.decoded(data, pixels.DECODE_MARGIN * size) as image:
             square, detail = pixels.squared(image, size), _shrunk(image)

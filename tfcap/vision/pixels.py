@@ -3,7 +3,6 @@
 import collections
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -11,9 +10,7 @@ import tensorflow as tf
 from tfcap.compute import threads
 from tfcap.photos import colours, images
 
-T = TypeVar("T")
-R = TypeVar("R")
-Batch = list[tuple[T, np.ndarray | images.UnreadableImageError]]
+type Batch[T] = list[tuple[T, np.ndarray | images.UnreadableImageError]]
 
 # A JPEG is decoded at a reduced scale only while it stays this many times the final size.
 DECODE_MARGIN = 2
@@ -80,14 +77,14 @@ def load(data: bytes, size: int) -> np.ndarray:
         return squared(image, size)
 
 
-def in_batches(
+def in_batches[T](
     items: Iterable[T], read: Callable[[T], bytes], size: int, batch_size: int
 ) -> Iterator[Batch[T]]:
     """Yields each item with its pixels or its error, in order, while threads load the next."""
     return loaded_ahead(items, lambda item: load(read(item), size), batch_size)
 
 
-def loaded_ahead(
+def loaded_ahead[T, R](
     items: Iterable[T], loader: Callable[[T], R], batch_size: int
 ) -> Iterator[list[tuple[T, R | images.UnreadableImageError]]]:
     """Like `in_batches`, for whatever `loader` makes of an item."""
@@ -109,7 +106,7 @@ def loaded_ahead(
             yield [pending.popleft().result() for _ in range(min(batch_size, len(pending)))]
 
 
-def apply(
+def apply[T](
     function: Callable[[np.ndarray], dict[str, tf.Tensor]], batch: Batch[T]
 ) -> Iterator[tuple[T, dict[str, np.ndarray] | images.UnreadableImageError]]:
     """Calls `function` once on the readable images, and yields each item's share or its error."""

@@ -40,7 +40,7 @@ class _Product(NamedTuple):
     bias: tf.Tensor
 
     @classmethod
-    def of(cls, values: tf.Tensor) -> "_Product":
+    def of(cls, values: tf.Tensor) -> _Product:
         row, column = (tf.zeros(shape) for shape in ((values.shape[0], 1), values.shape[1:]))
         return cls(values, row + 1, row, column + 1, column, column)
 

@@ -129,7 +129,10 @@ def _python(name: str, environments: Path) -> Path:
     if not done.exists() or done.read_text() != pins:
         command.tell(f"Installing {pins} into {folder}")
         uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--seed", "--python=3.11", folder], check=True)
+        version = "3.11" if name == "addons" else sys.executable
+        subprocess.run(
+            [*uv, "venv", "--clear", "--seed", f"--python={version}", folder], check=True
+        )
         subprocess.run([python, "-m", "pip", "install", "--quiet", *pins.split()], check=True)
         done.write_text(pins)
     return python

@@ -55,7 +55,7 @@ def _share(hits: list[bool]) -> str:
     return f"{sum(hits)} of {len(hits)}, {np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
 
 
-def captions(model: "Captioner") -> None:
+def captions(model: Captioner) -> None:
     """CIDEr without names, and on photos of one person with a name that is then taken out."""
     examples = _examples("coco/captions.json")
     references = [one.captions for one in examples]
@@ -79,7 +79,7 @@ def captions(model: "Captioner") -> None:
     )
 
 
-def names(model: "Captioner") -> None:
+def names(model: Captioner) -> None:
     """Calls with one to three names each. What is left without them must be plain lower case."""
     chance, photos = random.Random(0), _paths(_examples("coco/captions.json"))
     pool = [Entity(kind, name) for kind, text in _NAMES.items() for name in text.split("|")]
@@ -99,7 +99,7 @@ def names(model: "Captioner") -> None:
         write_rows(rows, list(rows[0]), Path(_CAPTIONS.value))
 
 
-def brands(model: "Captioner") -> None:
+def brands(model: Captioner) -> None:
     listed = Path(_DATA_ROOT.value, "logos/brands.txt")
     logos = _examples("logos/logos.csv", "test")
     results = model.caption(_paths(logos), brands=listed)
