@@ -122,6 +122,7 @@ py_library(
     ),
     data = glob([
         "*.md",
+        ".python-version",
         "Makefile",
         "docs/**",
         "setup.cfg",

@@ -63,7 +63,7 @@ class Model:
         info: RunInfo,
         arithmetic: Arithmetic = EXACT,
         scope: Callable[[], contextlib.AbstractContextManager] = contextlib.nullcontext,
-    ) -> "Model":
+    ) -> Model:
         """Returns a model with fresh weights. Those that learn are made inside `scope`."""
         own = config.model
         usual = architectures.ARCHITECTURES[own.architecture].pretrained
@@ -85,7 +85,7 @@ class Model:
         layers = (network, heads, memory, checker)
         return cls(config, info, vocabulary, tokenizer, arithmetic, checkpoint, *layers)
 
-    def in_float32(self) -> "Model":
+    def in_float32(self) -> Model:
         """Returns it with an exact network. Unless it is that already, the weights are fresh."""
         if self.arithmetic == EXACT:
             return self

@@ -60,7 +60,7 @@ def _share(hits: list[bool]) -> str:
     return f"{sum(hits)} of {len(hits)}, {np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
 
 
-def captions(model: "Captioner") -> None:
+def captions(model: Captioner) -> None:
     """CIDEr without names, and on photos of one person with a name that is then taken out."""
     examples = _examples("coco/captions.json")
     references = [one.captions for one in examples]
@@ -82,7 +82,7 @@ def captions(model: "Captioner") -> None:
     )
 
 
-def names(model: "Captioner") -> None:
+def names(model: Captioner) -> None:
     """Calls with one to three names each. What is left without them must be plain lower case."""
     chance, photos = random.Random(0), _paths(_examples("coco/captions.json"))
     pool = [Entity(kind, name) for kind, text in _NAMES.items() for name in text.split("|")]
