@@ -1,7 +1,7 @@
 """Working through images a few at a time, so that memory does not grow with their text."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,7 @@ IMAGES_AT_ONCE = 1000
 
 
 def chunks[T](items: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(items)
-    while chunk := list(islice(rest, IMAGES_AT_ONCE)):
-        yield chunk
+    return map(list, batched(items, IMAGES_AT_ONCE, strict=False))
 
 
 def stacked(rows: Callable[..., Floats], *columns: Iterable[Any]) -> Floats:
