@@ -110,7 +110,19 @@ def reranked(
         "match": match[:, 0],
         "agreement": agreement[:, 0],
         "share": tf.where(entities.required[:, -1], look.concept.share, 0.0),
+        "familiarity": look.recalled.cosine,
+        "concept": look.concept.cosine,
+        "any_share": look.concept.share,
+        "nobody": tf.cast(look.nobody, tf.float32),
+        "supported": supported(model, beams.ids[:, 0], look),
+        "words": tf.math.count_nonzero(beams.ids[:, 0], 1, dtype=tf.float32),
     }
+
+
+def supported(model: Model, ids: tf.Tensor, look: Look) -> tf.Tensor:
+    """[B]: 1 where a caption [B, T] has a word for one of the likely concepts."""
+    said = tf.gather(_said_by(model, look), ids, batch_dims=1)
+    return tf.cast(tf.reduce_any(said, 1), tf.float32)
 
 
 def matches(

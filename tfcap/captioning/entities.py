@@ -48,9 +48,7 @@ class Entities(NamedTuple):
         own = [tokenizer.slots[one] for one in (PERSON, PEOPLE)]
         return tf.reduce_any(slots == own, 2) & (self.names != "")
 
-    def without_people(
-        self, nobody: tf.Tensor, tokenizer: Tokenizer
-    ) -> tuple["Entities", tf.Tensor]:
+    def without_people(self, nobody: tf.Tensor, tokenizer: Tokenizer) -> tuple[Entities, tf.Tensor]:
         """Where `nobody` [B] is shown, drops offered people and makes required ones plain names.
 
         Also returns which images have one of the latter.
@@ -65,7 +63,7 @@ class Entities(NamedTuple):
         misfit = tf.reduce_any(absent & self.required, 1)
         return Entities(names, types, self.required, carriers), misfit
 
-    def with_required(self, name: tf.Tensor, kind: tf.Tensor) -> "Entities":
+    def with_required(self, name: tf.Tensor, kind: tf.Tensor) -> Entities:
         """Adds one to each row, [B]. It is padding where `name` is empty."""
         added = (name, kind, name != "", tf.where(name != "", tf.shape(self.names)[1], -1))
         pairs = zip(self, added, strict=True)

@@ -57,7 +57,7 @@ class Vlm:
     calibration: Calibration
     open: bool = False
 
-    def opened(self) -> "Vlm":
+    def opened(self) -> Vlm:
         return dataclasses.replace(self, tokenizer=self.pairs.open(self.links), open=True)
 
     @property
@@ -144,10 +144,13 @@ def _evidence(
     match, agreement = checking.matches(starter, known, pooled, look)
     length = tf.math.count_nonzero(beams.ids[:, 0] != vlm.tokenizer.pad, 1, dtype=tf.float32)
     return {
-        "score": beams.scores[:, 0] / tf.maximum(length, 1),
+        "score": beams.scores[:, 0],
         "match": match[:, 0],
         "agreement": agreement[:, 0],
         "familiarity": look.recalled.cosine,
         "concept": look.concept.cosine,
         "share": look.concept.share,
+        "nobody": tf.cast(look.nobody, tf.float32),
+        "supported": checking.supported(starter, known[:, 0], look),
+        "words": length,
     }

@@ -42,7 +42,7 @@ class Lexicon:
     @classmethod
     def closed(
         cls, size: int, openers: Iterable[int], words: Iterable[Word], links: Iterable[Word]
-    ) -> "Lexicon":
+    ) -> Lexicon:
         """A sentence is one of the `openers` or a name, and then `words`, `links` and names.
 
         It has a word, and does not end at a link. At least one of the `words` is a single token.
@@ -68,7 +68,7 @@ class Lexicon:
     @classmethod
     def open(
         cls, openers: Iterable[int], text: np.ndarray, stops: np.ndarray, capitals: np.ndarray
-    ) -> "Lexicon":
+    ) -> Lexicon:
         """After an opener or a name comes any `text`, but none of the `capitals` after `stops`.
 
         All three are bool [V].

@@ -49,7 +49,7 @@ class _RmsNorm(Part):
 
 
 class _Block(Part):
-    def __init__(self, checkpoint: Checkpoint, path: str, sizes: "_Sizes", dtype: str) -> None:
+    def __init__(self, checkpoint: Checkpoint, path: str, sizes: _Sizes, dtype: str) -> None:
         super().__init__(name := path.replace(".", "_"))
 
         def stored(part: str) -> np.ndarray:

@@ -98,9 +98,7 @@ class ConceptLabeller:
     threshold: float = 0.45
 
     @classmethod
-    def pretrained(
-        cls, concepts: Sequence[Concept], weights: str | None = None
-    ) -> "ConceptLabeller":
+    def pretrained(cls, concepts: Sequence[Concept], weights: str | None = None) -> ConceptLabeller:
         """Builds one for SigLIP's `weights`, a folder or Hugging Face name."""
         vectors = prompts.embed([one.prompt for one in concepts], weights).embeddings
         vectors = vectors.astype(np.float32)
@@ -111,7 +109,9 @@ class ConceptLabeller:
         chains = np.zeros((len(concepts), max(1, *(len(one.chain) for one in concepts))), np.int32)
         for row, one in zip(chains, concepts, strict=True):
             row[: len(one.chain)] = [ids[word.text] for word in one.chain]
-        texts, plurals, *flags = map(np.array, zip(*words.values(), strict=True))
+        texts, plurals, countable, everyday, personal = map(
+            np.array, zip(*words.values(), strict=True)
+        )
         return cls(
             np.rint(vectors / scales[:, None]).astype(np.int8),
             scales,
@@ -119,7 +119,9 @@ class ConceptLabeller:
             chains,
             np.char.encode(texts, "utf-8"),
             np.char.encode(plurals, "utf-8"),
-            *flags,
+            countable,
+            everyday,
+            personal,
         )
 
     def __call__(self, pooled: tf.Tensor) -> Named:
@@ -172,7 +174,7 @@ class ConceptLabeller:
         npz.write(locate(path), {name: np.asarray(getattr(self, name)) for name in _FIELDS})
 
     @classmethod
-    def load(cls, path: PathLike | Location) -> "ConceptLabeller":
+    def load(cls, path: PathLike | Location) -> ConceptLabeller:
         arrays = npz.read(locate(path), _FIELDS)
         values: list[Any] = [arrays[n] if n in _ARRAYS else arrays[n].item() for n in _FIELDS]
         return cls(*values)

@@ -102,7 +102,7 @@ def names(model: Captioner) -> None:
         write_rows(rows, list(rows[0]), Path(_CAPTIONS.value))
 
 
-def offers(model: "Captioner") -> None:
+def offers(model: Captioner) -> None:
     """How often an offered person is named. The references tell who is shown."""
     examples = _examples("coco/captions.json")
     nobody = [one for one in examples if not shows_anyone(" ".join(one.captions).lower())]
@@ -116,7 +116,7 @@ def offers(model: "Captioner") -> None:
             print(f"An offered person is named on photos of {title}: {_share(taken)}")
 
 
-def brands(model: "Captioner") -> None:
+def brands(model: Captioner) -> None:
     listed = Path(_DATA_ROOT.value, "logos/brands.txt")
     logos = _examples("logos/logos.csv", "test")
     results = model.caption(_paths(logos), brands=listed)

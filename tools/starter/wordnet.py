@@ -39,7 +39,7 @@ class Sense:
     word_ids: tuple[int, ...]
     links: tuple[tuple[str, str, int], ...]
 
-    def _linked(self, symbol: str, word: int = 0, part: str = "noun") -> list["Sense"]:
+    def _linked(self, symbol: str, word: int = 0, part: str = "noun") -> list[Sense]:
         return [_sense(to, part) for kind, to, of in self.links if (kind, of) == (symbol, word)]
 
     @functools.cached_property
@@ -49,19 +49,19 @@ class Sense:
         return f"{word.replace(' ', '_')}.n.{_index('noun')[word].index(self.offset) + 1:02}"
 
     @functools.cached_property
-    def broader(self) -> list["Sense"]:
+    def broader(self) -> list[Sense]:
         return self._linked("@")
 
     @functools.cached_property
-    def narrower(self) -> list["Sense"]:
+    def narrower(self) -> list[Sense]:
         return self._linked("~")
 
     @functools.cached_property
-    def instance_of(self) -> list["Sense"]:
+    def instance_of(self) -> list[Sense]:
         return self._linked("@i")
 
     @functools.cached_property
-    def ancestors(self) -> frozenset["Sense"]:
+    def ancestors(self) -> frozenset[Sense]:
         """Itself, and all that it is a kind or an instance of."""
         return frozenset([self]).union(*(one.ancestors for one in self.broader + self.instance_of))
 
@@ -74,7 +74,7 @@ class Sense:
     def depth(self) -> int:
         return max((one.depth + 1 for one in self.broader + self.instance_of), default=0)
 
-    def is_like(self, other: "Sense | None") -> bool:
+    def is_like(self, other: Sense | None) -> bool:
         """Whether they have the same words and place, as two senses of "cannon" do."""
         outline = operator.attrgetter("file", "words", "broader", "narrower")
         return other is not None and outline(self) == outline(other)
