@@ -14,7 +14,7 @@ from tfcap.metrics.cider import SIGMA, Cider
 from tfcap.metrics.corpus import Corpus
 from tfcap.metrics.frequencies import Frequencies
 from tfcap.metrics.meteor import Meteor
-from tfcap.metrics.metric import Floats, Metric, MetricUnavailable, System
+from tfcap.metrics.metric import Floats, Metric, MetricUnavailable
 from tfcap.metrics.rouge import RougeL
 from tfcap.metrics.scores import Comparison, Scores
 from tfcap.metrics.spice import Spice
@@ -66,7 +66,7 @@ def score_captions(
     )
 
 
-def measure(
+def measure[System](
     metrics: Sequence[Metric[System]], systems: Sequence[System], resamples: int, seed: int = 0
 ) -> Scores:
     """Returns the first system's values with their intervals, and their tests against a second."""
@@ -127,7 +127,7 @@ class _Table:
         return {key: float(value) for key, value in found.items() if not math.isnan(value)}
 
 
-def _tabulate(
+def _tabulate[System](
     metrics: Sequence[Metric[System]], systems: Sequence[System], blocks: list[_Block]
 ) -> tuple[_Table, list[str]]:
     """Puts the metrics' statistics after the `blocks` that are ready."""
