@@ -1,3 +1,4 @@
+import io
 import warnings
 import zlib
 
@@ -438,7 +439,8 @@ def test_pillows_own_limit_is_neither_applied_nor_changed(kind, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     with warnings.catch_warnings(action="error"):
         assert images.decode(data, 99).shape == noise().shape
-    assert Image.MAX_IMAGE_PIXELS == 100
+    with pytest.raises(Image.DecompressionBombError):
+        Image.open(io.BytesIO(encode(noise(), "PNG")))
 
 
 @pytest.mark.parametrize(

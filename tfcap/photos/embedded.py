@@ -14,6 +14,7 @@ _JPEG_XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _JPEG_EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 _JPEG_RESOURCES = b"Photoshop 3.0\0"
 _IIM_RESOURCE, _DIGEST_RESOURCE = 0x0404, 0x0425
+_IIM_TAG = TiffImagePlugin.IPTC_NAA_CHUNK
 
 
 class Embedded(NamedTuple):
@@ -41,13 +42,11 @@ def read_embedded(data: bytes, warnings: list[str]) -> Embedded:
     if isinstance(image, JpegImagePlugin.JpegImageFile):
         return _jpeg([segment for _, segment in image.applist], warnings)
     if isinstance(image, TiffImagePlugin.TiffImageFile):
-        tags = image.tag.tagdata  # The bytes as stored: Photoshop declares IIM as integers.
-        return _assemble(
-            _descriptions(tags.get(TiffImagePlugin.XMP, b""), warnings),
-            tags.get(TiffImagePlugin.PHOTOSHOP_CHUNK, b""),
-            tags.get(TiffImagePlugin.IPTC_NAA_CHUNK, b""),
-            warnings,
-        )
+        # The bytes as stored: Photoshop declares IIM as integers.
+        tags = image.tag_v2
+        wanted = TiffImagePlugin.XMP, TiffImagePlugin.PHOTOSHOP_CHUNK, _IIM_TAG
+        packet, photoshop, block = (tags._get_tag_data(t) if t in tags else b"" for t in wanted)
+        return _assemble(_descriptions(packet, warnings), photoshop, block, warnings)
     return Embedded(_descriptions(image.info.get("xmp") or b"", warnings), {})
 
 

@@ -1,11 +1,14 @@
 """Telling an image's format by its first bytes, and opening it with Pillow."""
 
+import contextvars
 import io
 import re
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from PIL import Image, ImageFile, JpegImagePlugin
 
+MAX_PIXELS = 250_000_000
 # Enough for the longest list of brands that starts an AVIF or HEIC file.
 HEAD_BYTES = 64
 
@@ -34,7 +37,7 @@ def open_image(data: bytes) -> ImageFile.ImageFile:
 
     Raises:
         ValueError: With the cause and the cure.
-        Image.DecompressionBombError: A GIF's frame is over twice Pillow's limit.
+        Image.DecompressionBombError: Some readers find that it, or a frame or tile, is too large.
     """
     name = format_of(data)
     if not name:
@@ -42,10 +45,10 @@ def open_image(data: bytes) -> ImageFile.ImageFile:
             "it is not an image in JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF format; "
             "convert it to one of these"
         )
-    # `Image.open` would apply the process's limit, which refuses a 200-megapixel phone photo.
     reader = _reader(name)
     try:
-        return reader(_WebPFile(data) if name == "WEBP" else io.BytesIO(data))
+        with _OPENING.set(True):
+            image: Any = reader(io.BytesIO(data))
     except Image.DecompressionBombError:
         raise
     except Exception:  # Pillow raises errors of many types on damaged files.
@@ -54,13 +57,32 @@ def open_image(data: bytes) -> ImageFile.ImageFile:
             f"the image is damaged or cut short, or a kind of {name} that is not read{kind}; "
             "copy it again, or save it as JPEG or PNG"
         ) from None
+    if name == "AVIF":
+        image._decoder = _AvifDecoder(image._decoder)
+    return image
 
 
-class _WebPFile(io.BytesIO):
-    """Gives the signature without the size, which Pillow's WebP reader would hold to its limit."""
+def _check_size(size: tuple[int, int], *others: Any, **options: Any) -> None:
+    """Stands in for Pillow's check, which any other caller still gets."""
+    if not _OPENING.get():
+        _pillows_check(size, *others, **options)
+    elif size[0] * size[1] > MAX_PIXELS:
+        raise Image.DecompressionBombError
 
-    def read(self, size: int | None = -1) -> bytes:
-        return super().read(size if self.tell() else 16)
+
+# Pillow's limit refuses a 200-megapixel phone photo, and there is one for the whole process.
+_OPENING = contextvars.ContextVar("opening", default=False)
+_pillows_check = Image._decompression_bomb_check
+Image._decompression_bomb_check = _check_size
+
+
+class _AvifDecoder(NamedTuple):
+    """Pillow's AVIF reader hands its limit to this, and not to the check."""
+
+    own: Any
+
+    def get_frame(self, frame: int, _: int) -> Any:
+        return self.own.get_frame(frame, MAX_PIXELS)
 
 
 def _reader(name: str) -> Callable[..., ImageFile.ImageFile]:

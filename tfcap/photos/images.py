@@ -9,13 +9,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
 
 from tfcap.errors import TfcapError
 from tfcap.photos import colours, gaps, jpeg_scans
-from tfcap.photos.image_formats import format_of, open_image
+from tfcap.photos.image_formats import MAX_PIXELS, format_of, open_image
 
-MAX_PIXELS = 250_000_000
 MAX_SIDE = 100_000
 MAX_BYTES = 512 * 2**20
 TOO_MANY_PIXELS = (
@@ -91,8 +90,6 @@ def decoded(data: bytes, size: int) -> Iterator[np.ndarray]:
             held = image.width * image.height
     with _TURN if held > LARGE_PIXELS else contextlib.nullcontext():
         with _as_unreadable():
-            if isinstance(image, TiffImagePlugin.TiffImageFile):
-                _make_room(image)
             image.load()
             if (transpose := _transpose(image)) is not None:
                 image = image.transpose(transpose)
@@ -111,12 +108,6 @@ def _as_unreadable() -> Iterator[None]:
         raise UnreadableImageError(
             f"the image is damaged or cut short ({str(error).strip()}); copy it again"
         ) from None
-
-
-def _make_room(image: TiffImagePlugin.TiffImageFile) -> None:
-    """Left to do this itself, Pillow's TIFF reader would apply the process's limit on pixels."""
-    stored = image.tag_v2[ExifTags.Base.ImageWidth], image.tag_v2[ExifTags.Base.ImageLength]
-    image.im = Image.new(image.mode, stored).im
 
 
 def _open(data: bytes) -> ImageFile.ImageFile:

@@ -4,10 +4,12 @@ It makes up what is missing, and decodes zeros like any other bytes. So a file i
 twice, with two different ends. `tfcap.export.graph_scans` does the same in the graph.
 """
 
-import io
 import re
+from typing import BinaryIO, cast
 
-from PIL import Image, JpegImagePlugin
+from PIL import Image
+
+from tfcap.photos.image_formats import open_image
 
 START_OF_SCAN, END = b"\xff\xda", b"\xff\xd9"
 # Half a disk sector. The refinement bits of a progressive scan come in runs of at most 125 bytes.
@@ -27,7 +29,8 @@ GREY = 128
 
 def whole(data: bytes) -> bytes | None:
     """Returns the file with an end mark, or None if it is cut short or has a hole of zeros."""
-    image = JpegImagePlugin.JpegImageFile(file := io.BytesIO(data))
+    image = open_image(data)
+    file = cast(BinaryIO, image.fp)
     # Opening leaves the file at its first pixels, which is past any thumbnail.
     start = data.rindex(START_OF_SCAN, 0, file.tell())
     progressive, needed = "progressive" in image.info, 64 * len(image.getbands())
@@ -86,7 +89,7 @@ def _ends_in_time(head: bytes, scan: bytes) -> bool:
 
 
 def _decode(data: bytes, reduced: bool) -> Image.Image:
-    image = JpegImagePlugin.JpegImageFile(io.BytesIO(data + END))
+    image = open_image(data + END)
     if reduced:
         image.draft(None, (1, 1))
     image.load()

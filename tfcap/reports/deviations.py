@@ -30,7 +30,7 @@ def plot_deviations(
             label = f"{who}: mean {mean:.2f}, standard deviation {std:.2f}"
             panel.bar(distances + offset, shares, 0.4, color=colour, label=label)
             if std > 0:
-                bell = list(map(NormalDist(mean, std).pdf, smooth))
+                bell = list(map(NormalDist(float(mean), float(std)).pdf, smooth))
                 panel.plot(smooth, bell, color=colour, linestyle="--", linewidth=1)
         panel.set_title(f"{name} ({len(sides[0]):,} images)", parse_math=False)
         panel.set(xlabel="Levels from the majority vote", ylabel="Share of answers", ylim=(0, 1))

@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from tfcap.errors import TfcapError
 from tfcap.storage import files
-from tfcap.storage.files import Location, Where
+from tfcap.storage.files import Location
 
 _CHUNK = 2**20
 
@@ -30,7 +30,7 @@ def check(output: Location, overwrite: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def replacing(output: Where, overwrite: bool = False) -> Iterator[Where]:
+def replacing[Where: Location](output: Where, overwrite: bool = False) -> Iterator[Where]:
     """Like `files.replacing`. If the output has edits by then, the new file is put beside it."""
     with files.replacing(output) as scratch:
         yield scratch
