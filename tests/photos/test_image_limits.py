@@ -52,11 +52,7 @@ def test_limits_hold_within_a_second_under_a_memory_cap(tmp_path):
     rows = {name: rest for name, *rest in map(json.loads, child.stdout.splitlines())}
     assert rows.pop("phone")[0] == "(1530, 2040, 3)"
     for name, (outcome, seconds) in rows.items():
-        # The WebP decoder reserves its canvas on opening, untouched, and so meets the cap first.
-        assert ("WEBP" if "WEBP" in name else "over the limit") in outcome and seconds < 1, (
-            name,
-            outcome,
-        )
+        assert "over the limit" in outcome and seconds < 1, name
 
 
 def test_large_images_take_turns(monkeypatch):
