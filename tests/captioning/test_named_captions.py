@@ -52,6 +52,8 @@ def named(table, tmp_path_factory):
     for example in read_annotations(table).examples:
         colour, shape = example.id.split("-")[:2]
         maker = "".join(chance.choices("aeioklmnrst", k=5)).title()
+        # So small a model spells a new name rightly on some processors and not on others.
+        maker = "Tesla" if chance.random() < 0.1 else maker
         captions = [
             f"A {plain}{colour} {shape}{by}."
             for plain in ("", "plain ")
