@@ -26,7 +26,7 @@ def main(listed: Path, output: Path) -> None:
     paths = [path for path in listed.read_text().splitlines() if path not in done]
 
     processor = transformers.AutoProcessor.from_pretrained(_NAME, do_image_splitting=False)
-    model = transformers.AutoModelForImageTextToText.from_pretrained(_NAME, dtype=torch.bfloat16)
+    model = transformers.AutoModelForImageTextToText.from_pretrained(_NAME, dtype=torch.float32)
     chat = [{"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _REQUEST}]}]
     prompt = processor.apply_chat_template(chat, add_generation_prompt=True) + _BEGINNING
 
@@ -34,9 +34,7 @@ def main(listed: Path, output: Path) -> None:
         batch = paths[start : start + _BATCH]
         images = [[ImageOps.exif_transpose(Image.open(path)).convert("RGB")] for path in batch]
         inputs = processor(text=[prompt] * len(batch), images=images, return_tensors="pt")
-        ids = model.generate(
-            **inputs.to(torch.bfloat16), do_sample=False, max_new_tokens=_MOST_TOKENS
-        )
+        ids = model.generate(**inputs, do_sample=False, max_new_tokens=_MOST_TOKENS)
         texts = processor.batch_decode(ids[:, inputs["input_ids"].shape[1] :], True)
         with output.open("a") as file:
             for path, text in zip(batch, texts, strict=True):
