@@ -29,6 +29,7 @@ from tools.pictures import sets, verdicts
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _CAPTIONS = flags.DEFINE_string("captions", None, "A .jsonl file.", required=True)
+_SAMPLE = flags.DEFINE_integer("sample", None, "Of each set, to save time.", 1)
 _MODEL = shared_flags.model("smolvlm or a packaged run, in place of the starter.")
 _STORE = Path(__file__).parents[2] / "experiments/pictures/verdicts.csv"
 # Of everyday photos, for which a person should seldom be asked.
@@ -82,7 +83,8 @@ def main(_: list[str]) -> None:
         raise TfcapError(f"{run.path} has no checker. Make it with tools.starter.package.")
     if not table.exists():
         names = ("judged", "objects", "nocaps", *([] if careful else ["coco"]))
-        pictures = [one for name in names for one in sets.read(root, name, "val")]
+        whole = (sets.read(root, name, "val") for name in names)
+        pictures = [one for own in whole for one in sets.sample(own, _SAMPLE.value or len(own))]
         write_rows(_described(pictures), ["image", "caption", "evidence"], table)
         command.tell(f"Judge the captions in {table}, and run this again.")
         return
