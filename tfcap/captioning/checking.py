@@ -111,11 +111,6 @@ def reranked(
         "agreement": agreement[:, 0],
         "share": tf.where(entities.required[:, -1], look.concept.share, 0.0),
         "familiarity": look.recalled.cosine,
-        "concept": look.concept.cosine,
-        "any_share": look.concept.share,
-        "nobody": tf.cast(look.nobody, tf.float32),
-        "supported": supported(model, beams.ids[:, 0], look),
-        "words": tf.math.count_nonzero(beams.ids[:, 0], 1, dtype=tf.float32),
     }
 
 
