@@ -114,3 +114,9 @@ def test_a_required_person_stays_in_a_photo_of_nobody_and_the_command_says_so(tm
     assert row.caption.endswith(", featuring Ada.") and row.names[0].type == "PER"
     assert checking.NOBODY in row.review and 0 < row.confidence < 1
     assert "1 row needs a look" in done.stderr
+
+
+@pytest.mark.pretrained
+def test_a_person_who_is_shown_is_not_tacked_on(captioner):
+    (result,) = captioner.caption(PICTURES / "astronaut.png", entities="PER:Ada; PER:Hedy")
+    assert "Ada and Hedy" in result.caption and "featuring" not in result.caption

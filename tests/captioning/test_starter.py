@@ -48,6 +48,7 @@ NAMES = [
     "x" * 300,
 ]
 TYPES = ["PERSON", "BRAND", "PLACE", "ORGANIZATION", "EVENT", "ACTOR", "SHIP"]
+WORD = r"'s\b|[^\s,;.']+"
 TINY = [
     *("model.recalled=8", "model.width=16", "model.layers=1", "model.feed_forward=16"),
     *("train.epochs=1", "train.min_steps=0", "text.min_count=1", "search.max_length=4"),
@@ -141,7 +142,8 @@ def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
     }
     outputs = generation.generator(model, model.config.search, keep=3)(batch)
     np.testing.assert_array_equal(outputs["names"], entities)
-    known = {*model.vocabulary.word_ids, "#"}
+    nouns = b" ".join([*model.concepts.words, *model.concepts.plurals]).decode()
+    known = {*model.vocabulary.word_ids, *re.findall(WORD, nouns), "#"}
     for row, beams in zip(names, outputs["captions"].numpy(), strict=True):
         assert beams[0]
         for rest in (beam.decode() for beam in beams if beam):
@@ -149,10 +151,7 @@ def test_the_starter_holds_every_name_and_no_other_whatever_it_sees():
                 rest, count = re.subn(rf"(?<!\w){re.escape(name)}(?![\w>])", "#", rest, count=1)
                 assert count == 1
             assert "# #" not in rest
-            assert (
-                set(re.findall(r"'s|[^\s,;.']+", rest.lower())) <= known
-                and rest[1:] == rest[1:].lower()
-            )
+            assert set(re.findall(WORD, rest.lower())) <= known and rest[1:] == rest[1:].lower()
 
 
 @pytest.fixture(scope="module")
