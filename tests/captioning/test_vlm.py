@@ -50,7 +50,18 @@ def alone(model):
 
 def test_the_list_has_no_name_number_quotation_or_guess_about_a_person():
     assert all(re.fullmatch(r"[a-z-]+|,|'s", word) for word in WORDS) and len(WORDS) > 15_000
-    assert not WORDS & {"london", "nike", "says", "titled", "doctor", "priest", "muslim", "asian"}
+    assert not WORDS & {
+        "london",
+        "nike",
+        "says",
+        "titled",
+        "doctor",
+        "chef",
+        "soldier",
+        "priest",
+        "muslim",
+        "asian",
+    }
 
 
 def test_the_prompt_says_what_each_name_is():

@@ -141,16 +141,8 @@ def _evidence(
     starter, pad = vlm.starter, vlm.starter.tokenizer.pad
     ids = starter.tokenizer.encode(caption[:, None])
     known = tf.where(tf.gather(starter.tokenizer.mask(starter.tokenizer.special), ids), pad, ids)
-    match, agreement = checking.matches(starter, known, pooled, look)
-    length = tf.math.count_nonzero(beams.ids[:, 0] != vlm.tokenizer.pad, 1, dtype=tf.float32)
     return {
         "score": beams.scores[:, 0],
-        "match": match[:, 0],
-        "agreement": agreement[:, 0],
-        "familiarity": look.recalled.cosine,
-        "concept": look.concept.cosine,
-        "share": look.concept.share,
-        "nobody": tf.cast(look.nobody, tf.float32),
+        "match": checking.matches(starter, known, pooled, look)[0][:, 0],
         "supported": checking.supported(starter, known[:, 0], look),
-        "words": length,
     }

@@ -33,6 +33,8 @@ _ABOUT = words_of("""
     i we you my our your me here this these those shown pictured type appears seems probably
     possibly
 """)
+# Plain words that WordNet lacks, or takes for a name.
+_MISSED = words_of("during whose black-and-white multi-colored creek")
 _PRONOUNS = words_of("it them him her itself themselves himself herself together nearby apart away")
 _PARTICLES = words_of("up down out off on in by over around inside outside behind above below")
 
@@ -51,9 +53,11 @@ def main() -> None:
     found = {one for one in found - names if _WORD.fullmatch(one) and cleaning.is_ordinary(one)}
     found = {one for one in found if not any(map(people.is_guess, {one, *one.split("-")}))}
     own = files.read_json(RunDirectory.starter().vocabulary, Vocabulary).words
-    found |= {*filter(_WORD.fullmatch, own), ",", "'s"}
+    found |= {*filter(_WORD.fullmatch, own), *_MISSED, ",", "'s"}
     found -= _QUOTING | _ABOUT
-    links = found & (phrases.LINKS | phrases.DETERMINERS) - _PRONOUNS - _PARTICLES
+    links = (
+        found & {*phrases.LINKS, *phrases.DETERMINERS, "during", "whose"} - _PRONOUNS - _PARTICLES
+    )
     WORDS.write_text("\n\n".join("\n".join(sorted(one)) for one in (links, found - links)) + "\n")
     print(f"Wrote {len(found):,} words.")
 
