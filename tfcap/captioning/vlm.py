@@ -20,7 +20,7 @@ from tfcap.captioning.model import Model
 from tfcap.captioning.tracing import traced
 from tfcap.compute.arithmetic import Arithmetic
 from tfcap.config import SearchConfig
-from tfcap.decoding.beam_search import Beams, beam_search
+from tfcap.decoding.beam_search import beam_search
 from tfcap.decoding.constraints import Names
 from tfcap.decoding.sentences import detokenize
 from tfcap.decoding.tokenizer import Tokenizer
@@ -85,7 +85,7 @@ def generate(vlm: Vlm, batch: Tensors, search: SearchConfig, keep: int = 1) -> T
     )
     captions = detokenize(beams.ids, tokenizer, beams.names, entities.names)
     captions = tf.where(tf.math.is_finite(beams.scores), captions, "")
-    evidence = _evidence(vlm, batch["pooled"], look, beams, captions[:, 0])
+    evidence = _evidence(vlm, batch["pooled"], look, captions[:, 0])
     outputs = checking.verdict(vlm.calibration, evidence, beams, misfit)
     if vlm.open:
         outputs["review"] = tf.pad(outputs["review"], [[0, 0], [0, 1]], constant_values=OPEN)
@@ -135,14 +135,11 @@ def _bounded(names: Names, tokenizer: Tokenizer) -> Names:
     return names._replace(tokens=tf.where(unfit[..., None], refusal, tokens))
 
 
-def _evidence(
-    vlm: Vlm, pooled: tf.Tensor, look: checking.Look, beams: Beams, caption: tf.Tensor
-) -> Tensors:
+def _evidence(vlm: Vlm, pooled: tf.Tensor, look: checking.Look, caption: tf.Tensor) -> Tensors:
     starter, pad = vlm.starter, vlm.starter.tokenizer.pad
     ids = starter.tokenizer.encode(caption[:, None])
     known = tf.where(tf.gather(starter.tokenizer.mask(starter.tokenizer.special), ids), pad, ids)
     return {
-        "score": beams.scores[:, 0],
         "match": checking.matches(starter, known, pooled, look)[0][:, 0],
         "supported": checking.supported(starter, known[:, 0], look),
     }
