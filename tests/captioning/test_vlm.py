@@ -91,7 +91,7 @@ def test_every_name_is_there_and_all_other_words_are_listed(alone):
 @pytest.mark.pretrained
 def test_several_people_share_one_place_and_endless_names_get_an_error(alone):
     assert "Ada and Hedy" in alone.caption(PHOTOS[2], entities="PER:Ada; PER:Hedy")[0].caption
-    (result,) = alone.caption(PHOTOS[2], entities=f"X:{'z' * 5000}")
+    (result,) = alone.caption(PHOTOS[2], entities=f"X:{'z' * 2000}")
     assert result.caption is None and "128 tokens" in result.error
 
 
@@ -113,7 +113,7 @@ def test_what_would_change_nothing_is_refused(alone, model):
 @pytest.mark.pretrained
 def test_only_doubtful_pictures_are_handed_over_and_the_likelier_caption_stays(model, caplog):
     captioner = Captioner(model.starter, "starter")
-    given = [PHOTOS[0], b"no image", PICTURES / "phantom.png", *PHOTOS[1:]]
+    given = [PICTURES / "coffee.png", b"no image", PICTURES / "phantom.png", *PHOTOS[1:]]
     first = captioner.caption(given)
     doubtful = sorted(one.confidence for one in first if checking.UNSURE in one.review)
     assert len(doubtful) > 1 and not first[0].review
@@ -126,7 +126,7 @@ def test_only_doubtful_pictures_are_handed_over_and_the_likelier_caption_stays(m
         return vlm.Vlm(**vars(model) | {"calibration": fixed})
 
     captioner._second = SecondLook(load, alone=False)
-    assert captioner.caption(PHOTOS[0])[0].model == "starter" and not loads
+    assert captioner.caption(given[0])[0].model == "starter" and not loads
     for before, after in zip(first, captioner.caption(given), strict=True):
         if before.confidence == doubtful[0]:
             assert (after.image, after.model, after.review) == (before.image, "smolvlm", [])

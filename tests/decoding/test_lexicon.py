@@ -32,7 +32,8 @@ def sentences(required):
                 and parts[-1] not in LINKS
                 and set(parts) - {(A,), NAME}
                 and required <= parts.count(NAME) <= 1
-                and len(ids) <= LIMIT + required * (len(NAME) - 1)
+                # A link keeps room for a word, though a required name could follow it too.
+                and len(ids) + (required and parts[-2] in LINKS) <= LIMIT + required * 2
             ):
                 yield [*ids, STOP]
 

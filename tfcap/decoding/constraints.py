@@ -93,7 +93,10 @@ class Rules:
         in_turn = fresh & ~tf.reduce_any(self._waits_for & fresh[:, :, None], 3)
         owed = self.owed(written)
         spare = self._limits[:, None] - position - owed
-        fits = spare[..., None] >= tf.where(self._required, 0, self._lengths - written)
+        needed = self._lengths - written
+        if self._lexicon:
+            needed += tf.cast(self._lexicon.wordless(states), tf.int32)[..., None]
+        fits = spare[..., None] >= tf.where(self._required, 0, needed)
         places = tf.transpose(tf.minimum(written, tf.shape(self._names.tokens)[2] - 1), (0, 2, 1))
         tokens = tf.transpose(tf.gather(self._names.tokens, places, batch_dims=2), (0, 2, 1))
         end, between, listed = idle & (owed == 0), tf.ones_like(idle), None

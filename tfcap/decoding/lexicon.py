@@ -105,8 +105,12 @@ class Lexicon:
         shared = tf.gather(self.shared.ravel(), tf.gather(self.rows, states) * size + tokens)
         own = tf.gather(self.edges[:, 2], places)
         plain = tf.where(tf.gather(keys, places) == wanted, own, tf.maximum(shared, 0))
-        early = (states == START) | (states == _OPENED)
-        return tf.where(named, tf.where(early, _OPENED, _AFTER_NAME), plain)
+        return tf.where(named, tf.where(self.wordless(states), _OPENED, _AFTER_NAME), plain)
+
+    @staticmethod
+    def wordless(states: tf.Tensor) -> tf.Tensor:
+        """Whether a word must still follow, whatever names come first."""
+        return (states == START) | (states == _OPENED)
 
 
 def _sorted(edges: dict[tuple[int, int], int]) -> np.ndarray:
