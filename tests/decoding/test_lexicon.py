@@ -33,7 +33,7 @@ def sentences(required):
                 and set(parts) - {(A,), NAME}
                 and required <= parts.count(NAME) <= 1
                 # A link keeps room for a word, though a required name could follow it too.
-                and len(ids) + (required and parts[-2] in LINKS) <= LIMIT + required * 2
+                and len(ids) + (required and parts[-2:] == (*LINKS, NAME)) <= LIMIT + required * 2
             ):
                 yield [*ids, STOP]
 
