@@ -145,7 +145,7 @@ def test_only_doubtful_pictures_are_handed_over_and_the_likelier_caption_stays(m
 @pytest.mark.pretrained
 def test_the_command_finishes_without_smolvlm_and_says_so_once(tmp_path):
     output, missing = tmp_path / "results.csv", f"--smolvlm_weights={tmp_path / 'gone'}"
-    done = support.run("caption", PICTURES / "phantom.png", missing, f"--output={output}")
+    done = support.run("caption", PICTURES / "page.png", missing, f"--output={output}")
     (row,) = read_results(output)
     assert done.returncode == 0 and done.stderr.count("SmolVLM is not available") == 1
     assert row.model == "starter" and checking.UNSURE in row.review
