@@ -243,9 +243,7 @@ def test_captioning_needs_no_java_no_spacy_and_no_network(captioner):
         "sys.modules['spacy'] = sys.modules['en_core_web_sm'] = None; "
         "from tfcap.__main__ import main; main()"
     )
-    given = ("--model=starter", "--entity=PERSON:Grace Hopper")
+    given = ("--model=starter", "--precision=float32", "--entity=PERSON:Grace Hopper")
     child = support.python("-c", script, "caption", HOPPER, *given)
-    assert child.returncode == 0 and re.fullmatch(
-        "Running on the .*\n(1 row needs .*\n)?", child.stderr
-    )
+    assert child.returncode == 0 and re.fullmatch("Running on the .*\n", child.stderr)
     assert re.fullmatch(r"(A [a-z ]+)?Grace Hopper [a-z ,]+\.", json.loads(child.stdout)["caption"])

@@ -23,6 +23,7 @@ TABLES = tf.nn.log_softmax(2 * tf.random.stateless_normal((IMAGES, 8, 11, 11), (
 
 
 def sentences(required):
+    limit = LIMIT + required * (len(NAME) - 1)
     for count in range(1, LIMIT + 1):
         for parts in itertools.product([(A,), NAME, *WORDS, *LINKS], repeat=count):
             ids = [token for part in parts for token in part]
@@ -33,7 +34,7 @@ def sentences(required):
                 and set(parts) - {(A,), NAME}
                 and required <= parts.count(NAME) <= 1
                 # A link keeps room for a word, though a required name could follow it too.
-                and len(ids) + (required and parts[-2:] == (*LINKS, NAME)) <= LIMIT + required * 2
+                and len(ids) + (required and parts[-2:] == (*LINKS, NAME)) <= limit
             ):
                 yield [*ids, STOP]
 
