@@ -18,20 +18,32 @@ from tfcap.vision.checkpoint import Checkpoint
 
 
 class Table(Part):
-    """A pretrained matrix in the `dtype` that it computes in, so that no copy has to be cast."""
+    """A pretrained matrix that computes in `dtype`.
+
+    One that is stored in bfloat16 stays so. Widening it for each product is exact, and halves the
+    memory for about a tenth more time.
+    """
 
     def __init__(self, name: str, values: np.ndarray, dtype: str) -> None:
         super().__init__(name)
-        pending = [tf.cast(values, dtype)]
+        kept = "bfloat16" if values.dtype.name == "bfloat16" else dtype
+        pending, self._products = [tf.cast(values, kept)], dtype
         self.values = self.add_weight(
-            values.shape, lambda *_, **__: pending.pop(), dtype, trainable=False, name="values"
+            values.shape, lambda *_, **__: pending.pop(), kept, trainable=False, name="values"
         )
         self.built = True
 
     def times(self, rows: tf.Tensor) -> tf.Tensor:
         """The matrix is PyTorch's, [outputs, inputs]."""
-        zeros = np.zeros(self.values.shape[0], np.float32)
-        return self.dense(tf.cast(rows, self.values.dtype), self.values, zeros, transposed=True)
+        rows = tf.cast(rows, self._products)
+        if self.arithmetic.onednn and self.values.dtype == self._products:
+            zeros = np.zeros(self.values.shape[0], np.float32)
+            return self.dense(rows, self.values, zeros, transposed=True)
+        matrix = self.read(self.values, self.values.dtype)
+        with tf.control_dependencies([rows]):  # Or all the matrices would be widened at once.
+            matrix = tf.cast(matrix, self._products)
+        # Without oneDNN, the other order is up to seven times slower.
+        return tf.transpose(tf.matmul(matrix, rows, transpose_b=True))
 
     def at(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.gather(self.read(self.values, self.values.dtype), ids), tf.float32)

@@ -25,7 +25,6 @@ def load(starter: Model, plan: Plan = ALL_EXACT, weights: str | None = None) -> 
     links, words = map(str.split, smolvlm_files.WORDS.read_text("utf-8").split("\n\n"))
     network = SmolVlm(checkpoint, plan.network.policy)
     set_arithmetic(network, plan.network)
-    del checkpoint  # Its mapped file would count towards the peak of memory.
     return Vlm(
         starter,
         Backbone(SMOLVLM, source, plan.backbone),

@@ -107,7 +107,8 @@ class Backbone:
         return self._encoders[grid]
 
     def _traced(self, grid: int) -> Encoder:
-        rows = 1 if self.arithmetic.int8 else None
+        # A large image's attention takes 100 MB, and its products are large enough by themselves.
+        rows = 1 if self.arithmetic.int8 or self.arithmetic.frozen and self.size > 384 else None
         spec = tf.TensorSpec((rows, self.size, self.size, 3), tf.uint8)
         function = tf.function(lambda pixels: self(pixels, grid), [spec], autograph=False)
         if not self.arithmetic.frozen:

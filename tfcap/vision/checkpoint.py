@@ -25,15 +25,14 @@ class Checkpoint:
         """Opens `source`: a folder, or a Hugging Face name that is downloaded once."""
         config = model_files.locate(source, model_files.CONFIG)
         self.source = model_files.exact(source)
-        weights = self.file(model_files.WEIGHTS)
+        self._path = self.file(model_files.WEIGHTS)
         try:
             self.config: dict[str, Any] = json.loads(config.read_bytes())
-            self._tensors = safetensors.safe_open(weights, framework="numpy")
+            self._names = set(self._opened().keys())
         except (ValueError, safetensors.SafetensorError) as error:
             raise TfcapError(
-                f"The weights in {weights.parent} are damaged ({error}). Download them again."
+                f"The weights in {self._path.parent} are damaged ({error}). Download them again."
             ) from None
-        self._names = set(self._tensors.keys())
         self._samples: dict[str, bytes] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -49,11 +48,15 @@ class Checkpoint:
                 f"{self.source} has no tensor '{name}', so it holds another kind of model. "
                 "Choose the --backbone that these weights belong to."
             )
-        tensor = self._tensors.get_tensor(name)
+        tensor = self._opened().get_tensor(name)
         # Training changes every tensor throughout, so a sample tells two sets of weights apart.
         sample = tensor.reshape(-1)[:: max(1, tensor.size // 256)]
         self._samples[name] = sample.astype(np.float32).tobytes()
         return tensor
+
+    def _opened(self) -> safetensors.safe_open:
+        """Kept open, the mapped file would count towards the process's memory."""
+        return safetensors.safe_open(self._path, framework="numpy")
 
     def file(self, name: str) -> Path:
         """Returns one of the model's files."""
