@@ -40,7 +40,7 @@ libraries([
     ["runs"],
     ["reports"],
     ["preparation", "inference", "evaluation"],
-    ["export", "training"],
+    ["export", "service", "training"],
     ["bin"],
 ])
 

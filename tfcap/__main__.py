@@ -15,6 +15,8 @@ COMMANDS = {
     "evaluate": "Caption a split of some records, and score it",
     "score": "Score anyone's captions against references",
     "report": "Turn results into a web page, or compare two blind",
+    "write": "Put captions into sidecars or photos, as alt text",
+    "serve": "Caption photos over HTTP",
     "export": "Write a SavedModel: image bytes in, sentence out",
     "download": "Fetch the pretrained models, for a machine that will be offline",
     "demo": "Caption a few real photos, and write a report",

@@ -152,6 +152,7 @@ class SearchConfig(Section, frozen=True):
     length_penalty: Annotated[float, msgspec.Meta(ge=0, le=4)] = 0.0
     repeat_penalty: Amount = 0.0
     spare_slots: bool = True
+    gender_neutral: bool = False
 
 
 class DataConfig(Section, frozen=True):

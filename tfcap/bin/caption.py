@@ -14,20 +14,15 @@ from absl import flags
 from tfcap.bin import command, shared_flags
 from tfcap.compute import threads
 from tfcap.errors import TfcapError
-from tfcap.inference.hints import parse_entities
+from tfcap.inference.hints import parse_brands, parse_entities
 from tfcap.inference.loading import load_rows, run_behind
 from tfcap.jobs.beam import Beam
 from tfcap.jobs.photo_job import PhotoJob, Worker, metadata_files
-from tfcap.readers.brands import read_brands
 from tfcap.readers.labels import read_labels
-from tfcap.schema.backbones import BATCH_SIZE
+from tfcap.schema.backbones import BATCH_SIZE, HANDOVER_SIZE
 from tfcap.schema.results import COLUMNS
 
-_MODEL = shared_flags.model(
-    "starter (quick), smolvlm (careful) or a trained run. Without it, the starter captions every "
-    "picture and SmolVLM the doubtful ones."
-)
-_SMOLVLM, _OPEN = shared_flags.smolvlm()
+_CAPTIONING = shared_flags.Captioning()
 _OUTPUT = flags.DEFINE_string(
     "output", None, "A .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed."
 )
@@ -35,19 +30,11 @@ _OVERWRITE = shared_flags.overwrite()
 _ENTITIES = flags.DEFINE_multi_string(
     "entity", [], "A name that every caption must hold, such as 'PERSON:Grace Hopper'; repeatable."
 )
-_BRANDS = shared_flags.brands()
-_EXAMPLES = shared_flags.brand_examples()
-_METADATA = flags.DEFINE_bool(
-    "metadata", False, "Names the people, place and event that a photo's XMP or IPTC gives."
-)
 _LABELS = shared_flags.labels()
 _REQUIRE_LABELS = flags.DEFINE_bool(
     "require_labels", False, "Each caption must hold all the entities in its labels."
 )
 _OBJECT_BOOST, _ENTITY_BOOST = shared_flags.boosts()
-_BEAM_SIZE = shared_flags.beam_size()
-_WEIGHTS = shared_flags.backbone_weights()
-_PRECISION = shared_flags.precision(int8=True)
 _BEAM = shared_flags.beam_options()
 
 
@@ -55,35 +42,28 @@ def main(paths: list[str]) -> int:
     threads.share_cores()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
-    inputs = [*_LABELS.value, _BRANDS.value, _EXAMPLES.value, _SMOLVLM.value]
+    model, settings = _CAPTIONING.model.value, _CAPTIONING.settings()
+    options = _CAPTIONING.options()
+    inputs = [*_LABELS.value, options["brands"], options["brand_examples"]]
+    inputs.append(settings["smolvlm_weights"])
     job = PhotoJob(images, output, COLUMNS, inputs, shared_flags.settings(), _OVERWRITE.value)
-    run = run_behind(_MODEL.value)
+    run = run_behind(model)
     # These name the backbone's weights by their fingerprint.
     job.depend_on([run.info, run.config, run.vocabulary, run.weights, run.labeller, run.concepts])
-    if _METADATA.value:
+    if options["metadata"]:
         job.depend_on(metadata_files(images))
     entities = parse_entities(_ENTITIES.value)
-    brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
+    options["brands"] = parse_brands(options["brands"])
     labels = _LABELS.value and read_labels(list(map(Path, _LABELS.value))).among(images)
     if _REQUIRE_LABELS.value and not labels:
         raise TfcapError("--require_labels has no labels to require. Give them with --labels.")
     unreached = labels.unreached() if _REQUIRE_LABELS.value else ""
 
-    start = functools.partial(
-        load_rows,
-        _MODEL.value,  # A worker has the starter in a place of its own.
-        {flag.name: flag.value for flag in (_PRECISION, _WEIGHTS, _SMOLVLM)},
-        entities=entities,
-        brands=brands,
-        brand_examples=_EXAMPLES.value,
-        metadata=_METADATA.value,
-        require_labels=_REQUIRE_LABELS.value,
-        object_boost=_OBJECT_BOOST.value,
-        entity_boost=_ENTITY_BOOST.value,
-        beam_size=_BEAM_SIZE.value,
-        open_vocabulary=_OPEN.value,
-    )
-    worker = Worker(start, BATCH_SIZE, lambda batch: {"labels": labels and labels.only(batch)})
+    options |= {flag.name: flag.value for flag in (_REQUIRE_LABELS, _OBJECT_BOOST, _ENTITY_BOOST)}
+    # The model goes by its name, as a worker has the starter in a place of its own.
+    start = functools.partial(load_rows, model, settings, entities=entities, **options)
+    size = BATCH_SIZE if model else HANDOVER_SIZE
+    worker = Worker(start, size, lambda batch: {"labels": labels and labels.only(batch)})
     job.run(worker, "Captioning", Beam.of(_BEAM.value))
     job.conclude("Captioned", "caption")
     if unreached:

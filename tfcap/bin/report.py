@@ -1,6 +1,6 @@
 """Turns results into one web page that needs no other file and no network.
 
-  tfcap report RESULTS --output=report.html [--images=DIR]
+  tfcap report RESULTS --output=report.html [--images=DIR] [--corrections=FILE]
   tfcap report OURS BASELINE --output=rate.html [--sample=N] [--labels=FILE]
   tfcap report OURS BASELINE --ratings=FILE... --output=table.html
 
@@ -16,9 +16,8 @@ from tfcap.reports import pages, preferences, report, side_by_side
 
 _OUTPUT = flags.DEFINE_string("output", None, "The .html file to write.", required=True)
 _OVERWRITE = shared_flags.overwrite()
-_IMAGES = flags.DEFINE_string(
-    "images", None, "The photos' folder, if their paths start neither here nor beside the results."
-)
+_IMAGES = shared_flags.photo_folder()
+_CORRECTIONS = shared_flags.corrections()
 _TITLE = flags.DEFINE_string("title", None, "The report's heading.")
 _THUMBNAILS = flags.DEFINE_integer(
     "thumbnails", report.THUMBNAILS, "The most photos that the report shows.", lower_bound=0
@@ -34,14 +33,14 @@ _RATINGS = flags.DEFINE_multi_string("ratings", [], "A file that a rater saved; 
 def main(paths: list[str]) -> None:
     output, overwrite = _OUTPUT.value, _OVERWRITE.value
     if _RATINGS.value and len(paths) >= 2:
-        _refuse("the table of ratings", _TITLE, _THUMBNAILS)
+        _refuse("the table of ratings", _TITLE, _THUMBNAILS, _CORRECTIONS)
         # The shell turns `--ratings saved/*.json` into one value and further paths.
         ours, baseline, *more = paths
         saved = [*_RATINGS.value, *more]
         print(preferences.write_preferences(ours, baseline, saved, output, overwrite=overwrite))
         command.tell(f"Wrote the table to {output}.")
     elif len(paths) == 2:
-        _refuse("a rating page", _TITLE, _THUMBNAILS)
+        _refuse("a rating page", _TITLE, _THUMBNAILS, _CORRECTIONS)
         photos = side_by_side.write_rating_page(
             paths[0],
             paths[1],
@@ -59,6 +58,7 @@ def main(paths: list[str]) -> None:
             paths[0],
             output,
             _IMAGES.value,
+            corrections=_CORRECTIONS.value,
             title=_TITLE.value,
             thumbnails=_THUMBNAILS.value,
             overwrite=overwrite,

@@ -80,6 +80,55 @@ def brand_examples() -> flags.FlagHolder:
     )
 
 
+def look_closer() -> flags.FlagHolder:
+    return flags.DEFINE_bool(
+        "look_closer", True, "Also reads parts of a photo for brands; --nolook_closer is quicker."
+    )
+
+
+def gender_neutral() -> flags.FlagHolder:
+    return flags.DEFINE_bool(
+        "gender_neutral", False, "Writes 'person' and 'child' in place of guesses at gender."
+    )
+
+
+class Captioning:
+    """The flags that `caption` and `serve` share."""
+
+    def __init__(self) -> None:
+        self.model = model(
+            "starter (quick), smolvlm (careful) or a trained run. Without it, the starter captions "
+            "every picture and SmolVLM the doubtful ones."
+        )
+        weights, opened = smolvlm()
+        metadata = flags.DEFINE_bool(
+            "metadata", False, "Names the people, pets, place and event in a photo's metadata."
+        )
+        spotting = [brands(), brand_examples(), look_closer()]
+        self._options = [*spotting, metadata, gender_neutral(), beam_size(), opened]
+        self._settings = [weights, backbone_weights(), precision(int8=True)]
+
+    def settings(self) -> dict[str, Any]:
+        """The keywords for `tfcap.load`."""
+        return {flag.name: flag.value for flag in self._settings}
+
+    def options(self) -> dict[str, Any]:
+        """The keywords for `Captioner.caption`."""
+        return {flag.name: flag.value for flag in self._options}
+
+
+def photo_folder() -> flags.FlagHolder:
+    return flags.DEFINE_string(
+        "images", None, "The photos' folder, if their paths start neither here nor at the results."
+    )
+
+
+def corrections() -> flags.FlagHolder:
+    return flags.DEFINE_multi_string(
+        "corrections", [], "Corrected brands, as the report saves them; repeatable."
+    )
+
+
 def labels() -> flags.FlagHolder:
     return flags.DEFINE_multi_string(
         "labels",

@@ -21,6 +21,7 @@ from tfcap.config import SearchConfig
 from tfcap.decoding import nouns
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
+from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.errors import TfcapError
 from tfcap.models.base import Start, Tensors
 
@@ -81,7 +82,8 @@ def write(model: Model, batch: Tensors, search: SearchConfig, keep: int) -> Writ
     entities = Entities.of(batch, model.tokenizer)
     start, beams = _search(model, batch, entities, search, keep)
     marks = beams.names if model.tokenizer.slots or "required" in batch else None
-    return Written(start, entities, beams, _sentences(model, beams, marks, entities.names))
+    captions = sentences(model.tokenizer, search, beams, marks, entities.names)
+    return Written(start, entities, beams, captions)
 
 
 def _write_checked(
@@ -96,7 +98,7 @@ def _write_checked(
     beams, evidence = checking.reranked(model, beams, batch["pooled"], look, entities)
     beams = Beams(*(one[:, :keep] for one in beams))
     forms = (beams.ids, beams.names, entities.names, look.concept.plural, model.tokenizer)
-    captions = _sentences(model, beams, *nouns.inflected(*forms))
+    captions = sentences(model.tokenizer, search, beams, *nouns.inflected(*forms))
     written = Written(start, Entities(*(one[:, :-1] for one in entities)), beams, captions)
     assert model.info.checks
     return written, checking.verdict(model.info.checks, evidence, beams, misfit)
@@ -125,8 +127,10 @@ def _search(
     )
 
 
-def _sentences(model: Model, beams: Beams, marks: tf.Tensor | None, names: tf.Tensor) -> tf.Tensor:
-    captions = detokenize(beams.ids, model.tokenizer, marks, names)
+def sentences(
+    tokenizer: Tokenizer, search: SearchConfig, beams: Beams, marks: tf.Tensor, names: tf.Tensor
+) -> tf.Tensor:
+    captions = detokenize(beams.ids, tokenizer, marks, names, search.gender_neutral)
     return tf.where(tf.math.is_finite(beams.scores), captions, "")
 
 
@@ -145,8 +149,9 @@ def _boosted(predicted: tf.Tensor, batch: Tensors, entities: Entities) -> tf.Ten
     return tf.clip_by_value(predicted * batch.get("boosts", 1.0), least, most)
 
 
-def with_beams(search: SearchConfig, beam_size: int | None) -> SearchConfig:
-    """Returns the settings with another beam size, if one is given."""
+def adjusted(search: SearchConfig, beam_size: int | None, neutral: bool = False) -> SearchConfig:
+    """Returns a model's settings with those that its user has asked for."""
+    search = msgspec.structs.replace(search, gender_neutral=neutral or search.gender_neutral)
     if beam_size is None:
         return search
     try:

@@ -13,7 +13,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.captioning import checking, given, prompting
+from tfcap.captioning import checking, generation, given, prompting
 from tfcap.captioning.byte_pairs import BytePairs
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.model import Model
@@ -22,7 +22,6 @@ from tfcap.compute.arithmetic import Arithmetic
 from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import beam_search
 from tfcap.decoding.constraints import Names
-from tfcap.decoding.sentences import detokenize
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.models.base import Tensors
 from tfcap.models.smolvlm import SmolVlm
@@ -83,8 +82,7 @@ def generate(vlm: Vlm, batch: Tensors, search: SearchConfig, keep: int = 1) -> T
     beams = beam_search(
         vlm.network.step, start.context, start.state, tokenizer, search, keep, names
     )
-    captions = detokenize(beams.ids, tokenizer, beams.names, entities.names)
-    captions = tf.where(tf.math.is_finite(beams.scores), captions, "")
+    captions = generation.sentences(tokenizer, search, beams, beams.names, entities.names)
     evidence = _evidence(vlm, batch["pooled"], look, captions[:, 0])
     outputs = checking.verdict(vlm.calibration, evidence, beams, misfit)
     if vlm.open:

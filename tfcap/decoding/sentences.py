@@ -5,7 +5,7 @@ Shapes: B images, N captions, T steps, C names.
 
 import tensorflow as tf
 
-from tfcap.decoding import grammar
+from tfcap.decoding import gender, grammar
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.text.entity_types import BROADER
 from tfcap.text.things import STUFF, THING
@@ -19,6 +19,7 @@ def detokenize(
     tokenizer: Tokenizer,
     marks: tf.Tensor | None = None,
     names: tf.Tensor | None = None,
+    gender_neutral: bool = False,
 ) -> tf.Tensor:
     """Returns [...] sentences for ids [..., T]. A row without words gives empty text.
 
@@ -34,9 +35,13 @@ def detokenize(
         pieces = _mended(pieces, ids, named, tokenizer)
     if marks is not None or tokenizer.brands:
         pieces = _parted(pieces, ids, named, tokenizer, " and" if english else ",")
+    if gender_neutral:
+        kept = named | tf.gather(tokenizer.mask(tokenizer.brands), ids)
+        pieces = tf.where(kept, gender.shielded(pieces), pieces)
     text = tf.strings.reduce_join(pieces, axis=-1)
     if not tokenizer.whole_words:  # Bytes need not add up to characters.
         text = tf.strings.unicode_transcode(text, "UTF-8", "UTF-8", errors="ignore")
+    text = gender.neutral(text) if gender_neutral else text
     closed = tf.strings.regex_full_match(text, "(?s)(.*[.!?])?")  # A name may end like a sentence.
     return tf.where(closed, text, text + tokenizer.ending)
 

@@ -65,7 +65,7 @@ def evaluate(
     plan, cached = arithmetic.for_evaluation(options.precision), records.manifest.features
     model = load(run, plan, options.backbone_weights, with_backbone=not cached)
     records.require(model.backbone_id, model.config.model.grid)
-    search = generation.with_beams(model.config.search, options.beam_size)
+    search = generation.adjusted(model.config.search, options.beam_size)
     generate = generation.generator(model, search, keep=min(BEAMS, search.beam_size))
     boosts = inputs.boosts(model.config.model.coverage, options.object_boost, options.entity_boost)
     brands = [*model.vocabulary.brands, *options.scoring.brands]

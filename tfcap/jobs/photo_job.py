@@ -11,7 +11,7 @@ from tfcap import progress
 from tfcap.compute import arithmetic, runtime, threads
 from tfcap.errors import TfcapError, some
 from tfcap.jobs.beam import Beam
-from tfcap.photos.folders import SUFFIXES, walk
+from tfcap.photos.folders import RAW_SUFFIXES, SUFFIXES, walk
 from tfcap.storage import files, journal
 from tfcap.storage.journal import Journal, Row
 from tfcap.storage.remote import RemotePath
@@ -23,6 +23,7 @@ _log = logging.getLogger(__name__)
 
 # What is read from a folder: photos, labels, a manifest, and weights with their tokenizer.
 _READ_IN_FOLDERS = SUFFIXES | {".json", *JSON_LINES, ".safetensors", ".model"}
+_BESIDE_PHOTOS = SUFFIXES | RAW_SUFFIXES | {".xmp", ".json"}
 
 
 # Yields a row for each of some photos, given those and their own options.
@@ -127,12 +128,14 @@ class PhotoJob:
             rows = worker.rows(images)
         with progress.bar(None, doing, "photo", count, done) as bar:
             for index in missing:
-                computed = [next(rows) for _ in batches[index]]
+                computed = []
+                for _ in batches[index]:
+                    computed.append(next(rows))
+                    bar.update()
                 # If a photo changed meanwhile, or its disk went away, no later call may find these.
                 if key_of(batches[index]) != keys[index]:
                     keys[index] += "-once"
                 kept.add(keys[index], computed)
-                bar.update(len(computed))
         next(rows, None)  # This lets it clear up.
         return keys
 
@@ -157,10 +160,10 @@ class PhotoJob:
 
 
 def metadata_files(images: Iterable[Path]) -> Iterator[Path]:
-    """Yields the XMP files beside the photos, and the images, which show whose each one is."""
+    """Yields the XMP and JSON files beside the photos, and the images, which show whose each one is."""
     for folder in dict.fromkeys(image.parent for image in images):
         beside = sorted(folder.glob("*"))
-        yield from (path for path in beside if path.suffix.lower() in (".xmp", *SUFFIXES))
+        yield from (path for path in beside if path.suffix.lower() in _BESIDE_PHOTOS)
 
 
 def _listing(start: Callable[[], Rows]) -> Callable[[tuple[Sequence[Path], _Options]], list[Row]]:

@@ -32,6 +32,8 @@ class Embedded(NamedTuple):
 
 def read_embedded(data: bytes, warnings: list[str]) -> Embedded:
     """Returns the intact metadata inside an image file, and reports any damage in `warnings`."""
+    if format_of(data) == "RAW":  # Programs keep a raw file's names in its sidecar.
+        return Embedded([], {})
     if format_of(data) == "PNG":
         return _png(data, warnings)
     try:

@@ -22,8 +22,10 @@ RAW_SUFFIXES = frozenset(
     | {".fff", ".gpr", ".iiq", ".k25", ".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf"}
     | {".ori", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f"}
 )
-# Pictures that are not read. Many raw files start as TIFF does, so only the suffix tells.
-_UNREAD = dict.fromkeys(RAW_SUFFIXES, "raw") | {
+# What a camera saves beside a raw file.
+_DEVELOPED = (".jpg", ".jpeg", ".heic", ".hif")
+# Pictures that are not read.
+_UNREAD = {
     f".{suffix}": kind
     for kind, suffixes in {
         "JPEG XL": "jxl",
@@ -62,13 +64,16 @@ def find_images(paths: Iterable[PathLike]) -> Iterator[Path]:
     """Yields each file as it is given, and each folder's images by name, subfolders included.
 
     A subfolder that cannot be listed is yielded itself, so that it gets an error row. Pictures in
-    formats that are not read are counted in one warning.
+    formats that are not read are counted in one warning. A raw file gives way to its JPEG.
     """
     skipped: Counter[str] = Counter()
 
     def wanted(path: Path) -> bool:
         if kind := _UNREAD.get(path.suffix.lower()):
             skipped[kind] += 1
+        if path.suffix.lower() in RAW_SUFFIXES:
+            forms = (form for one in _DEVELOPED for form in (one, one.upper()))
+            return not any(path.with_suffix(form).exists() for form in forms)
         return not kind and _is_image(path)
 
     def search(folder: Path) -> list[Path]:

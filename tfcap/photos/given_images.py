@@ -12,6 +12,7 @@ from PIL import Image, PngImagePlugin
 from tfcap.errors import TfcapError
 from tfcap.photos import colours, images
 from tfcap.photos.folders import find_images
+from tfcap.schema.example import Entity
 from tfcap.storage.files import PathLike
 
 AnyImage = PathLike | bytes | bytearray | memoryview | BinaryIO | Image.Image | np.ndarray
@@ -19,11 +20,16 @@ _FORMS = "Give a path, a file opened with 'rb', its bytes, a Pillow image or an 
 
 
 class GivenImage(NamedTuple):
-    """One input. Where it has a `path`, its labels and sidecars are found by that."""
+    """One input. Where it has a `path`, its labels and sidecars are found by that.
+
+    Attributes:
+        entities: Names that its caption must hold, beside any that all the images have.
+    """
 
     name: str
     path: Path | None
     content: bytes | None = None
+    entities: tuple[Entity, ...] = ()
 
     def read(self) -> bytes:
         if self.content is not None:
@@ -32,15 +38,17 @@ class GivenImage(NamedTuple):
         return images.read_bytes(self.path)
 
 
-def each_image(given: AnyImage | Iterable[AnyImage]) -> Iterator[GivenImage]:
+def each_image(given: AnyImage | Iterable[AnyImage | GivenImage]) -> Iterator[GivenImage]:
     """Yields one image, each of several, or each of a folder's."""
     for index, image in enumerate([given] if _is_one(given) else given):  # type: ignore[arg-type]
-        if isinstance(image, str | os.PathLike):
+        if isinstance(image, GivenImage):
+            yield image
+        elif isinstance(image, str | os.PathLike):
             yield from (GivenImage(str(path), path) for path in find_images([image]))
-            continue
-        name = getattr(image, "name", None) if hasattr(image, "read") else None
-        path = Path(name) if isinstance(name, str) and os.path.isfile(name) else None  # noqa: PTH113
-        yield GivenImage(str(path or f"<image {index}>"), path, _content(image, index))
+        else:
+            name = getattr(image, "name", None) if hasattr(image, "read") else None
+            path = Path(name) if isinstance(name, str) and os.path.isfile(name) else None  # noqa: PTH113
+            yield GivenImage(str(path or f"<image {index}>"), path, _content(image, index))
 
 
 def _is_one(given: Any) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageFile, JpegImagePlugin
 
 from tfcap.errors import TfcapError
-from tfcap.photos import colours, gaps, jpeg_scans
+from tfcap.photos import colours, gaps, jpeg_scans, raw
 from tfcap.photos.image_formats import MAX_PIXELS, format_of, open_image
 
 MAX_SIDE = 100_000
@@ -81,6 +81,10 @@ def decode(data: bytes, size: int) -> np.ndarray:
 @contextlib.contextmanager
 def decoded(data: bytes, size: int) -> Iterator[np.ndarray]:
     """Like `decode`, but a large image keeps others waiting until the caller has shrunk it."""
+    try:
+        data, orientation = raw.preview(data) or (data, 1)
+    except ValueError as error:
+        raise UnreadableImageError(str(error)) from None
     image: Image.Image = _open(data)
     held = image.width * image.height
     # Only JPEG: HEIC's draft is a stored thumbnail, which an editor may have left stale.
@@ -91,7 +95,7 @@ def decoded(data: bytes, size: int) -> Iterator[np.ndarray]:
     with _TURN if held > LARGE_PIXELS else contextlib.nullcontext():
         with _as_unreadable():
             image.load()
-            if (transpose := _transpose(image)) is not None:
+            if (transpose := _transpose(image, orientation)) is not None:
                 image = image.transpose(transpose)
             pixels = colours.to_srgb(image)
         del image
@@ -147,7 +151,7 @@ def _scale_transparent_colour(image: Image.Image, depth: int) -> None:
         image.info["transparency"] = tuple(value >> 8 for value in key)
 
 
-def _transpose(image: Image.Image) -> Image.Transpose | None:
+def _transpose(image: Image.Image, otherwise: int) -> Image.Transpose | None:
     """Returns what turns a loaded image upright. The TIFF and HEIC decoders have done so already.
 
     Browsers go by the EXIF block alone. `ImageOps.exif_transpose` also goes by XMP, and fails on
@@ -156,6 +160,6 @@ def _transpose(image: Image.Image) -> Image.Transpose | None:
     exif = Image.Exif()
     try:
         exif.load(image.info.get("exif", b""))
-        return _TRANSPOSES.get(exif.get(ExifTags.Base.Orientation, 1))
+        return _TRANSPOSES.get(exif.get(ExifTags.Base.Orientation, otherwise))
     except Exception:  # Damaged EXIF says nothing about the pixels.
         return None

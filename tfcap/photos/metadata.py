@@ -1,4 +1,4 @@
-"""The people, the place and the event that a photo's XMP and IPTC metadata name.
+"""The people, pets, place and event that a photo's metadata name.
 
 These names are forced into captions, so a wrong one is worse than none. Only fields that say what
 the photo shows are read.
@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 import regex
 
-from tfcap.photos import iim, xmp
+from tfcap.photos import iim, takeout, xmp
 from tfcap.photos.embedded import Embedded, read_embedded
 from tfcap.photos.sidecars import read_sidecars
 from tfcap.schema.example import Entity
@@ -86,13 +86,13 @@ class Metadata(NamedTuple):
 
 
 def read_metadata(data: bytes, path: Path | None = None) -> Metadata:
-    """Returns the people shown, then at most one place and one event.
+    """Returns the people and pets shown, then at most one place and one event.
 
     Each type comes whole from the first source that has a field for it: the sidecars beside
-    its `path`, the file's XMP, then its IIM.
+    its `path`, the file's XMP, then its IIM or Google Takeout's JSON.
     """
     doubts: list[str] = []
-    sidecars = list(read_sidecars(path, data, doubts)) if path else []
+    sidecars = [photo for _, photo in read_sidecars(path, data, doubts)] if path else []
     embedded = read_embedded(data, doubts)
     sources = [_from_xmp(photo, doubts) for photo in (*sidecars, embedded.descriptions)]
     *beside, inside = sources
@@ -100,6 +100,12 @@ def read_metadata(data: bytes, path: Path | None = None) -> Metadata:
         inside["PLACE"] = _iim_place(embedded, doubts)
     if _first(beside, "PERSON") is None and inside["PERSON"] and any(map(_faces, sidecars)):
         doubts.append("The sidecar's faces have no names, so the photo's own names were used.")
+    if path and _first(sources, "PERSON") is None:
+        inside["PERSON"] = _usable(_sound(takeout.read_people(path, doubts), doubts))
+    # Programs that know no pets list them among the people too.
+    pets = _first(sources, "ANIMAL") or []
+    for source in sources:
+        source["PERSON"] = source["PERSON"] and [one for one in source["PERSON"] if one not in pets]
     entities = [Entity(kind, name) for kind in inside for name in _first(sources, kind) or ()]
     return Metadata(entities, list(dict.fromkeys(doubts)))
 
@@ -112,16 +118,20 @@ def _from_xmp(photo: list[Element], doubts: list[str]) -> _Names:
     events = _sound(xmp.texts(photo, "Iptc4xmpExt:Event"), doubts)
     return {
         "PERSON": _people(photo, doubts),
+        "ANIMAL": _usable(_sound(xmp.texts(_regions(photo, "Pet"), "mwg-rs:Name"), doubts)) or None,
         "PLACE": _xmp_place(photo, doubts),
         "EVENT": _usable(events)[:1] if events else None,
     }
 
 
-def _faces(photo: list[Element]) -> list[Element]:
+def _regions(photo: list[Element], kind: str) -> list[Element]:
     regions = xmp.find(photo, "mwg-rs:Regions", "mwg-rs:RegionList")
-    faces = [region for region in regions if xmp.texts([region], "mwg-rs:Type") == ["Face"]]
+    return [region for region in regions if xmp.texts([region], "mwg-rs:Type") == [kind]]
+
+
+def _faces(photo: list[Element]) -> list[Element]:
     return [
-        *xmp.find(faces, "mwg-rs:Name"),
+        *xmp.find(_regions(photo, "Face"), "mwg-rs:Name"),
         *xmp.find(photo, "MP:RegionInfo", "MPRI:Regions", "MPReg:PersonDisplayName"),
     ]
 

@@ -1,4 +1,4 @@
-"""The XMP files that lie beside a photo."""
+"""The XMP and text files that lie beside a photo."""
 
 import functools
 import time
@@ -23,8 +23,10 @@ _VIDEO = frozenset(
 _IPHONE = b"Apple iOS\0"
 
 
-def read_sidecars(photo: Path, data: bytes, warnings: list[str]) -> Iterator[list[Element]]:
-    """Yields the descriptions in `photo.jpg.xmp`, `photo.xmp` and `photo.nef.xmp`, in any case.
+def read_sidecars(
+    photo: Path, data: bytes, warnings: list[str]
+) -> Iterator[tuple[Path, list[Element]]]:
+    """Yields `photo.jpg.xmp`, `photo.xmp` and `photo.nef.xmp`, in any case, with their descriptions.
 
     One that is damaged, or may be another file's, is added to `warnings`. `data` is the photo's.
     """
@@ -64,7 +66,37 @@ def read_sidecars(photo: Path, data: bytes, warnings: list[str]) -> Iterator[lis
             if other := _other_owner(photo, owner, others):
                 warnings.append(f"The sidecar {name} may belong to {other}, so it was not used.")
             else:
-                yield descriptions
+                yield photo.with_name(name), descriptions
+
+
+def own_sidecar(photo: Path) -> Path:
+    """Returns the sidecar to write to: the one that is read first, or else a new one.
+
+    A new one is `photo.xmp`, the only name that Adobe's programs read, unless that could be
+    another file's.
+    """
+    for path, _ in read_sidecars(photo, read_bytes(photo), []):
+        damage: list[str] = []
+        xmp.parse(read_bytes(path), f"the sidecar {path.name}", damage)
+        if damage:
+            raise UnreadableImageError(f"the sidecar {path.name} is damaged; mend or remove it")
+        return path
+    return _beside(photo, ".xmp", SUFFIXES | _VIDEO | {".xmp"})
+
+
+def text_file(photo: Path) -> Path:
+    """Returns `photo.txt`, or `photo.jpg.txt` beside another photo of that name."""
+    return _beside(photo, ".txt", SUFFIXES)
+
+
+def _beside(photo: Path, suffix: str, rivals: frozenset[str]) -> Path:
+    namesakes = _listing(photo.parent).get(_folded(photo.stem), [])
+    shared = any(
+        _suffix(name) in rivals and _folded(Path(name).stem) == _folded(photo.stem)
+        for name in namesakes
+        if name != photo.name
+    )
+    return photo.with_name(photo.name + suffix) if shared else photo.with_suffix(suffix)
 
 
 def _other_owner(photo: Path, owner: str, others: list[str]) -> str | None:

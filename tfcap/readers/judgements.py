@@ -30,12 +30,17 @@ class Judgement(msgspec.Struct, frozen=True):
 
 
 class Judgements(msgspec.Struct, frozen=True):
-    """A saved file. `study` names the two sets of results, and `rater` is a random id."""
+    """A saved file. `study` names the two sets of results, and `rater` is a random id.
+
+    Attributes:
+        saved: When, in seconds since 1970. Where the file does not say, it is the file's own time.
+    """
 
     format: str
     study: str
     rater: str
     ratings: list[Judgement]
+    saved: float = 0
 
 
 def read_judgements(path: Path) -> Judgements:
@@ -49,4 +54,4 @@ def read_judgements(path: Path) -> Judgements:
         raise TfcapError(f"{path} holds no saved ratings ({error}). {cure}") from None
     if saved.format != FORMAT:
         raise TfcapError(f"{path} has the format {saved.format!r:.60}, not '{FORMAT}'. {cure}")
-    return saved
+    return msgspec.structs.replace(saved, saved=saved.saved or path.stat().st_mtime)

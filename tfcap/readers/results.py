@@ -1,20 +1,31 @@
 """Reads back what `tfcap caption` wrote, also after a spreadsheet has saved it."""
 
+import dataclasses
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from tfcap.errors import TfcapError, some
+from tfcap.readers import corrections
 from tfcap.schema.outputs import FoundBrand, Rating
 from tfcap.schema.results import COLUMNS, Name, Result
+from tfcap.storage.files import PathLike
+from tfcap.tables import result_sheets
 from tfcap.tables.fields import parse_number
 from tfcap.tables.formulas import unguard
-from tfcap.tables.reading import read_table
+from tfcap.tables.reading import read_sheets, read_table
+from tfcap.tables.result_sheets import FOUND
 from tfcap.tables.rows import ABSENT, Row
 
+_UNCHECKED = ("", "no", "n", "false", "0")
 
-def read_results(path: Path) -> list[Result]:
-    """Returns the rows in file order. Only `image` and `caption` need a column."""
+
+def read_results(path: Path, saved: Sequence[PathLike] = ()) -> list[Result]:
+    """Returns the rows in file order. Only `image` and `caption` need a column.
+
+    A row is `Corrected` where its cells, or one of the report's `saved` files, correct its brands.
+    """
     table = read_table(path, COLUMNS)
     if not {"image", "caption"} <= set(table.columns):
         raise TfcapError(
@@ -23,32 +34,87 @@ def read_results(path: Path) -> list[Result]:
         )
     if not table.rows:
         raise TfcapError(f"{path} has no rows. Give a file that `tfcap caption` wrote.")
-    return [_result(row, has_brand="brand" in table.columns) for row in table.rows]
+    others = {title: own for title, own in result_sheets.SHEETS.items() if FOUND not in own}
+    sheets = {} if "names" in table.columns else read_sheets(path, others)
+    lists, rows = result_sheets.gathered(sheets), list(table.rows)
+    entries = [lists[row.key("image")] if "brands" in sheets else {} for row in rows]
+    results = list(map(_result, rows, entries))
+    known = corrections.Spellings(name for one in results for name in one.all_brands)
+    for at, (row, result, own) in enumerate(zip(rows, results, entries, strict=True)):
+        if not result.error and (typed := _typed_brands(row, result, own, known)) is not None:
+            results[at] = corrections.corrected(result, typed)
+    return corrections.with_saved(results, saved, known)
 
 
-def _result(row: Row, has_brand: bool) -> Result:
+def _result(row: Row, entries: Mapping[str, Any]) -> Result:
+    """Returns what tfcap wrote of the brands, whatever has been typed over them."""
     if not (image := row.key("image")):
         raise row.error("'image' is empty. Fill it in, or remove the row if it is a note or total.")
-    names = row.structured("names", list[Name]) or []
-    brands = row.structured("brands", list[FoundBrand]) or []
-    ratings = row.structured("ratings", dict[str, Rating]) or {}
+    lists = dataclasses.replace(row, cells={**row.cells, **entries})
+    names = lists.structured("names", list[Name]) or []
+    ratings = lists.structured("ratings", dict[str, Rating]) or {}
     if wrong := [scale for scale, rating in ratings.items() if len(rating.ends) < 2]:
         raise row.error(f"the rating '{wrong[0]}' lacks its 'ends'. Mend or clear the cell.")
+    brands = [] if _is_plain(lists) else lists.structured("brands", list[FoundBrand]) or []
+    if FOUND in row.cells and not _is_intact(row, entries):
+        # The sheet of brands has been sorted or edited, or left behind.
+        kept = {one.name: one for one in brands}
+        brands = [kept.get(one, FoundBrand(one, 1.0)) for one in _listed(row, FOUND)]
+        given = {one.name for one in names if one.source != "brands"}
+        brands = [one for one in brands if one.name in kept or one.name not in given]
     known = [one.name for one in names] + [one.name for one in brands]
-    likeliest = brands[0].name if brands else None
+    reasons = row.text("review").splitlines() if FOUND in row.cells else row.items("review")
     return Result(
         image=image,
         caption=_as_written(row.text("caption"), known) or None,
         score=_number(row, "score"),
         names=names,
-        brand=(_as_written(row.text("brand"), known) or None) if has_brand else likeliest,
+        brand=brands[0].name if brands else None,
         brands=brands,
         ratings=ratings,
         error=row.text("error") or None,
-        review=[str(reason) for reason in row.items("review")],
+        review=[str(reason) for reason in reasons],
         confidence=_number(row, "confidence"),
         model=row.text("model") or None,
     )
+
+
+def _is_plain(row: Row) -> bool:
+    """Whether `brands` is `Nike; Puma`, and not JSON."""
+    cell = row.cells.get("brands")
+    return isinstance(cell, str | int) and not row.text("brands").startswith(("[{", "[]"))
+
+
+def _is_intact(row: Row, entries: Mapping[str, Any]) -> bool:
+    return row.text(FOUND) == "; ".join(entries.get("listed", ()))
+
+
+def _listed(row: Row, column: str) -> list[str]:
+    return list(filter(None, row.text(column).split("; ")))
+
+
+def _typed_brands(
+    row: Row, result: Result, entries: Mapping[str, Any], known: corrections.Spellings
+) -> list[str] | None:
+    """Returns the row's brands if a person has changed or checked them, and else None."""
+    before = result.all_brands
+    brands = None
+    if row.text("brands") != row.text(FOUND) if FOUND in row.cells else _is_plain(row):
+        brands = known.of([row.text("brands")])
+    if entries and FOUND in row.cells and not _is_intact(row, entries):
+        listed = known.of(entries["listed"])
+        if set(listed) != set(before):
+            removed = set(before) - set(listed)
+            added = [one for one in listed if one not in before]
+            both = [*(before if brands is None else brands), *added]
+            brands = [one for one in dict.fromkeys(both) if one not in removed]
+    leading = _as_written(row.text("brand"), before)
+    if "brand" in row.cells and leading != (result.brand or ""):
+        typed = known.of([leading])
+        # Alone, a changed `brand` stands for all of them.
+        brands = list(dict.fromkeys(typed + (brands or [])))
+    is_checked = row.text("checked").lower() not in _UNCHECKED
+    return before if brands is None and is_checked else brands
 
 
 def _as_written(text: str, names: Collection[str]) -> str:

@@ -2,21 +2,31 @@
 
 import dataclasses
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from tfcap.metrics.significance import Interval, wilson
-from tfcap.schema.example import NO_BRAND
+from tfcap.schema.outputs import FoundBrand
 from tfcap.schema.results import Result
 
 
 @dataclasses.dataclass(frozen=True)
 class Share:
-    """The photos with one brand, as row indices, out of `total` that did not fail."""
+    """The photos with one brand, out of `total` that did not fail.
+
+    Attributes:
+        rows: Their indices: the `leading` ones and then the rest, each with the surest first.
+        leading: In how many it is the first brand.
+        area: The median share of the frame that its box takes.
+        others: The photos that each other brand shares with it.
+    """
 
     name: str
     rows: list[int]
     total: int
+    leading: int
+    area: float | None = None
+    others: Counter[str] = dataclasses.field(default_factory=Counter)
 
     @property
     def share(self) -> float:
@@ -42,29 +52,23 @@ class MeanRating:
         return min(1, max(0, (self.mean - lowest) / (highest - lowest)))
 
 
-def brands_of(result: Result) -> dict[str, float | None]:
-    """Returns the photo's brands with their confidences; None for one that a person gave.
-
-    A `brand` that is not the one tfcap wrote is a reviewer's correction, and stands alone.
-    """
-    if result.error:
-        return {}
-    found: dict[str, float | None] = {one.name: one.confidence for one in result.brands}
-    if result.brand != next(iter(found), None):
-        return {result.brand: None} if result.brand and result.brand.lower() != NO_BRAND else {}
-    given = (one.name for one in result.names if one.type == "BRAND" and one.name not in found)
-    return found | dict.fromkeys(given)
-
-
 def shares(results: Sequence[Result]) -> list[Share]:
-    """The commonest first, each with its surest photos first. A photo counts for all its brands."""
+    """The commonest first. A photo counts for all its brands."""
     total = sum(not result.error for result in results)
     found = defaultdict(list)
     for row, result in enumerate(results):
-        for name, confidence in brands_of(result).items():
-            found[name].append((-1 if confidence is None else -confidence, row))
-    each = (Share(name, [row for _, row in sorted(rows)], total) for name, rows in found.items())
-    return sorted(each, key=lambda share: (-len(share.rows), share.name))
+        own = {one.name: one for one in result.brands}
+        for place, name in enumerate(() if result.error else result.all_brands):
+            brand = own.get(name, FoundBrand(name, 1.0))
+            found[name].append((place > 0, -brand.confidence, row, brand.box))
+    each = []
+    for name, entries in found.items():
+        behind, _, rows, boxes = zip(*sorted(entries), strict=True)
+        areas = [box[2] * box[3] for box in boxes if box]
+        others = Counter(one for row in rows for one in results[row].all_brands if one != name)
+        area = statistics.median(areas) if areas else None
+        each.append(Share(name, list(rows), total, behind.count(False), area, others))
+    return sorted(each, key=lambda share: (-len(share.rows), -share.leading, share.name))
 
 
 def mean_ratings(results: Iterable[Result]) -> dict[str, MeanRating]:

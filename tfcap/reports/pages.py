@@ -1,6 +1,7 @@
 """Writes one self-contained HTML page from the files in `templates/`."""
 
 import base64
+import fnmatch
 import hashlib
 from collections.abc import Iterable
 from importlib import resources
@@ -12,6 +13,7 @@ from tfcap.errors import TfcapError
 from tfcap.storage import edits, files
 from tfcap.version import __version__
 
+_TEMPLATES = resources.files("tfcap.reports") / "templates"
 _DOCTYPE = b"<!doctype html>\n"
 
 
@@ -33,8 +35,8 @@ def write_page(name: str, output: Path, overwrite: bool, /, **values: object) ->
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"counted": counted, "percent": percent}
-    style, script = _source("page.css") + _source(f"{name}.css"), _source(f"{name}.js")
+    environment.filters |= {"counted": counted, "percent": percent, "share": "{:.2%}".format}
+    style, script = _source("page.css") + _source(f"{name}.css"), _script(name)
     policy = (
         f"default-src 'none'; img-src data:; style-src {_csp_source(style)}; "
         f"script-src {_csp_source(script)}; base-uri 'none'; form-action 'none'"
@@ -60,8 +62,15 @@ def percent(share: float) -> str:
 
 
 def _source(name: str) -> str:
-    file = resources.files("tfcap.reports") / "templates" / name
+    file = _TEMPLATES / name
     return file.read_text("utf-8") if file.is_file() else ""
+
+
+def _script(name: str) -> str:
+    """Joins a page's script from `page.js`, any `NAME_*.js`, and `NAME.js`."""
+    names = sorted(one.name for one in _TEMPLATES.iterdir())
+    parts = ["page.js", *fnmatch.filter(names, f"{name}_*.js"), f"{name}.js"]
+    return "".join(map(_source, parts)) if parts[-1] in names else ""
 
 
 def _csp_source(inline: str) -> str:

@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -20,6 +21,14 @@ _TOP = re.compile(r"(?:[A-Za-z]:|\.\.)?[/\\]+(?:[^/\\]+[/\\])?")
 # A folder that lies in one of these is named after a user or a disk.
 _ABOVE_USERS = ("home", "users", "media", "volumes")
 _QUALITY = 72
+
+
+class Thumbnail(NamedTuple):
+    """A JPEG without metadata, as a `data:` URL."""
+
+    url: str
+    width: int
+    height: int
 
 
 class Photos:
@@ -50,8 +59,8 @@ class Photos:
             return spelling[-len(folders[-1]) - len(name) - 1 :]
         return name
 
-    def thumbnail(self, spelling: str, size: int) -> str | None:
-        """Returns a JPEG without metadata as a `data:` URL, or None if there is no such photo."""
+    def thumbnail(self, spelling: str, size: int) -> Thumbnail | None:
+        """Returns None if there is no such photo."""
         for path in self._candidates(spelling):
             try:
                 image = Image.fromarray(decode(read_bytes(path), size))
@@ -59,17 +68,27 @@ class Photos:
                 continue
             image.thumbnail((size, size))
             image.save(encoded := io.BytesIO(), "JPEG", quality=_QUALITY, optimize=True)
-            return "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+            url = "data:image/jpeg;base64," + base64.b64encode(encoded.getvalue()).decode()
+            return Thumbnail(url, *image.size)
         return None
 
-    def _candidates(self, spelling: str) -> Iterator[Path]:
+    def files(self, spelling: str) -> list[Path]:
+        """Returns each different file that the row may mean. With a folder, they lie in that."""
+        found = {
+            os.path.realpath(path): path
+            for path in reversed(list(self._candidates(spelling, elsewhere=not self._folder)))
+            if os.path.isfile(path)  # noqa: PTH113  `Path.is_file` raises without permission.
+        }
+        return list(reversed(found.values()))
+
+    def _candidates(self, spelling: str, elsewhere: bool = True) -> Iterator[Path]:
         if self._folder:
             # Only shared folders may be dropped, or `2023/a.jpg` could show `2024/a.jpg`.
             shared = self._shared[_top(spelling)]
             above = [part for part in _parts(shared) if part not in ("", "..")]
             for start in range(len(above) + 1):
                 yield locate(self._folder, "/".join([*above[start:], spelling[len(shared) :]]))
-        for root in self._roots:
+        for root in self._roots if elsewhere else ():
             yield from dict.fromkeys([root / spelling, locate(root, unguard(spelling))])
 
 

@@ -76,9 +76,9 @@ def write_preferences(
     pairs = read_pairs(*systems)
     by_key, study = {pair.key: pair for pair in pairs}, study_of(pairs)
     scores: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in DIMENSIONS}
-    seen: dict[tuple[str, str], Path] = {}
-    for path in map(Path, ratings):
-        saved = read_judgements(path)
+    newest: dict[tuple[str, str], Judgement] = {}
+    read = [(path, read_judgements(path)) for path in map(Path, ratings)]
+    for path, saved in sorted(read, key=lambda one: one[1].saved):
         if saved.study != study:
             raise TfcapError(
                 f"{path} rates other results than {ours} and {baseline}. "
@@ -91,21 +91,17 @@ def write_preferences(
                     f"{path}, rating {number}: its photo or caption is not in the results. "
                     "Save the ratings from the page again."
                 )
-            if earlier := seen.get((saved.rater, judged.photo)):
-                raise TfcapError(
-                    f"{earlier} and {path} hold one rater's votes on the same photo. "
-                    "Give only that rater's newest file."
-                )
-            seen[saved.rater, judged.photo] = path
-            for name, vote in judged.votes.items():
-                scores[name][judged.photo].append(_score(vote, judged, pair))
+            newest[saved.rater, judged.photo] = judged
+    for judged in newest.values():
+        for name, vote in judged.votes.items():
+            scores[name][judged.photo].append(_score(vote, judged, by_key[judged.photo]))
     dimensions = {name: _preference(by_photo) for name, by_photo in scores.items() if by_photo}
     if not dimensions:
         raise TfcapError(
             f"There are no votes in {some(ratings)}. Rate some photos, and save again."
         )
     own, other = image_ids(systems, systems[0].absolute().parent.parent)
-    table = Preferences(own, other, len({rater for rater, _ in seen}), dimensions)
+    table = Preferences(own, other, len({rater for rater, _ in newest}), dimensions)
     pages.write_page(
         "preferences", page, overwrite, title="Side-by-side ratings", table=table, levels=LEVELS
     )

@@ -4,10 +4,9 @@ import dataclasses
 import statistics
 from collections.abc import Sequence
 
-from tfcap.reports.brands import brands_of
-from tfcap.schema.results import Result
+from tfcap.schema.results import Result, doubt_about
 
-# A brand is found from 0.5 up.
+# For a brand without a box. The spotter gives boxes, and puts its own doubts under `review`.
 SURE_BRAND = 0.6
 # Scores differ from model to model, so only the results themselves can say what is low.
 FEWEST_SCORES = 20
@@ -37,19 +36,25 @@ def review(results: Sequence[Result]) -> Review:
     scores = {row: result.score for row, result in unchecked.items() if result.score is not None}
     limit = _lower_fence(list(scores.values()))
     unsure = sorted(
-        (confidence, row, name)
+        (one.confidence, row, one.name)
         for row, result in done.items()
-        for name, confidence in brands_of(result).items()
-        if confidence is not None and confidence < SURE_BRAND
+        for one in result.brands
+        if not one.box and one.confidence < SURE_BRAND
     )
     low = sorted((one, row) for row, one in scores.items() if limit is not None and one < limit)
-    least_sure = sorted(done, key=lambda row: done[row].confidence or 0)
+    least_sure = sorted(done, key=lambda row: _sureness(done[row]))
     doubtful = {row: list(done[row].review) for row in least_sure if done[row].review}
     for _, row, name in unsure:
-        doubtful.setdefault(row, []).append(f"Unsure of {name}")
+        doubtful.setdefault(row, []).append(doubt_about(name))
     for score, row in low:
         doubtful.setdefault(row, []).append(f"Low caption score ({score:.2f})")
     return Review([row for row in range(len(results)) if row not in done], doubtful, limit)
+
+
+def _sureness(result: Result) -> tuple[bool, float]:
+    """A doubt about a brand comes first, since it moves the shares."""
+    unsure = [one.confidence for one in result.brands if doubt_about(one.name) in result.review]
+    return not unsure, min(unsure, default=result.confidence or 0)
 
 
 def _lower_fence(scores: Sequence[float]) -> float | None:

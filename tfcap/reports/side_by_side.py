@@ -53,17 +53,22 @@ def write_rating_page(
     own = Photos(Path(ours), (pair.ours.image for pair in pairs), folder)
     other = Photos(Path(baseline), (pair.baseline.image for pair in pairs), folder)
     listed = read_labels(list(map(Path, labels))).among(map(_path, pairs)) if labels else None
-    missing = []
+    missing, last_ties = [], list[dict[str, object]]()
 
     def items() -> Iterator[dict[str, object]]:
+        # Nobody is asked about equal captions. They are saved as ties with the next photo's votes.
+        ties: list[dict[str, object]] = []
         for pair in sorted(pairs, key=lambda pair: key_of(seed, pair.key)):
-            url = own.thumbnail(pair.ours.image, _SIZE) or other.thumbnail(
-                pair.baseline.image, _SIZE
-            )
-            if url:
-                yield _item(pair, seed, listed) | {"picture": url}
+            if pair.ours.caption == pair.baseline.caption:
+                ties.append({"photo": pair.key, "left": pair.ours.caption})
+            elif picture := (
+                own.thumbnail(pair.ours.image, _SIZE) or other.thumbnail(pair.baseline.image, _SIZE)
+            ):
+                yield _item(pair, seed, listed) | {"picture": picture.url, "ties": ties}
+                ties = []
             else:
                 missing.append(pair.ours.image)
+        last_ties.extend(ties)
 
     chosen = itertools.islice(items(), min(sample, len(pairs)))
     shown = list(progress.bar(chosen, "Photos", "photo", min(sample, len(pairs))))
@@ -75,7 +80,8 @@ def write_rating_page(
     if missing:
         _log.warning("Left out photos that cannot be read: %s.", some(missing, 3))
     study = study_of(pairs)
-    data = {"format": FORMAT, "study": study, "page": key_of(study, seed), "items": shown}
+    data: dict[str, object] = {"format": FORMAT, "study": study, "page": key_of(study, seed), "items": shown}
+    data["lastTies"] = last_ties
     pages.write_page("rate", page, overwrite, title="Compare captions", data=data, asked=DIMENSIONS)
     return len(shown)
 

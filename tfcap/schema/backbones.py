@@ -9,6 +9,8 @@ SMOLVLM = "smolvlm"
 DEFAULT_GRID, MAX_GRID = 4, 32
 # Larger batches are no faster on a CPU, and take more memory.
 BATCH_SIZE = 16
+# Doubtful pictures from among so many photos may share one of SmolVLM's batches.
+HANDOVER_SIZE = 64
 # How many photos `label` takes together. A photo's row depends on none outside its chunk.
 LABEL_CHUNK = 256
 

@@ -29,10 +29,17 @@ class Rating(msgspec.Struct, frozen=True):
 
 
 class FoundBrand(msgspec.Struct, frozen=True):
-    """A brand in an image, with a confidence from 0 to 1."""
+    """A brand in an image.
+
+    Attributes:
+        confidence: From 0 to 1.
+        box: Left, top, width and height, as shares of the upright picture's sides. None for a brand
+            that a model has learnt, or a person has added.
+    """
 
     name: str
     confidence: float
+    box: tuple[float, float, float, float] | None = None
 
 
 class Output(msgspec.Struct, frozen=True):

@@ -23,8 +23,8 @@ class Result(msgspec.Struct, frozen=True):
         caption: None if there is an error, or the model writes no captions.
         score: The caption's log-probability, over any length penalty.
         names: The names that the caption holds.
-        brand: The likeliest brand, if any.
-        brands: Each brand that was found, with its confidence; the likeliest first.
+        brand: The most prominent brand, if any.
+        brands: Each brand that was found, with its confidence and box; `brand` first.
         ratings: By scale.
         error: Why the image has no caption.
         review: Reasons for a person to look at the row.
@@ -44,6 +44,12 @@ class Result(msgspec.Struct, frozen=True):
     confidence: float | None = None
     model: str | None = None
 
+    @property
+    def all_brands(self) -> list[str]:
+        """Those that were found, and then those among the names that were given."""
+        given = (one.name for one in self.names if one.type == "BRAND")
+        return list(dict.fromkeys([*(one.name for one in self.brands), *given]))
+
     @classmethod
     def of(
         cls, image: str, output: Output, names: Sequence[Name] = (), review: Sequence[str] = ()
@@ -59,6 +65,11 @@ class Result(msgspec.Struct, frozen=True):
             review=[*output.review, *review],
             confidence=output.confidence,
         )
+
+
+def doubt_about(brand: str) -> str:
+    """The reason for review that a person settles by confirming or removing the brand."""
+    return f"Unsure of {brand}"
 
 
 COLUMNS = Result.__struct_fields__

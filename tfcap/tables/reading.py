@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,6 +48,16 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     if suffix in workbooks.SUFFIXES:
         return _from_grid(workbooks.read_cells(path, known), path, known, can_shift=False)
     return _from_grid(delimited.read_cells(path, known), path, known, can_shift=True)
+
+
+def read_sheets(path: Path, known: Mapping[str, Collection[str]]) -> dict[str, Sequence[Row]]:
+    """Returns a workbook's rows by sheet, given each one's columns. Other files have no sheets."""
+    grids = workbooks.read_titled(path, known) if path.suffix.lower() in workbooks.SUFFIXES else {}
+    return {
+        title: _from_grid(grid, path, known[title], can_shift=False).rows
+        for title, grid in grids.items()
+        if find_header(grid, known[title]).known > 1
+    }
 
 
 def from_json(document: object, path: Path, known: Collection[str]) -> Table:

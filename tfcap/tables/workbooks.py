@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 from tfcap import limits
 from tfcap.errors import TfcapError, some
 from tfcap.tables.headers import SEARCHED_ROWS, find_header
+from tfcap.tables.result_sheets import MAIN, SHEETS
 from tfcap.tables.rows import Damaged
 from tfcap.tables.text import opened
 
@@ -28,6 +29,8 @@ def read_cells(path: Path, known: Collection[str]) -> list[list[object]]:
     """Returns every row of the one visible sheet that has the known columns."""
     with _workbook(path) as book:
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        if any(sheet.title == MAIN for sheet in sheets):
+            sheets = [one for one in sheets if one.title == MAIN or one.title not in SHEETS]
         found = {sheet: _known_columns(sheet, known) for sheet in sheets}
         best = max(found.values(), default=0)
         # A sheet of notes may well name one column, but hardly two in a row.
@@ -38,6 +41,12 @@ def read_cells(path: Path, known: Collection[str]) -> list[list[object]]:
                 "Join them on one sheet, or hide all but one."
             )
         return _values(tables[0], path) if tables else []
+
+
+def read_titled(path: Path, titles: Collection[str]) -> dict[str, list[list[object]]]:
+    """Returns the rows of those of these sheets that the workbook has."""
+    with _workbook(path) as book:
+        return {one.title: _values(one, path) for one in book.worksheets if one.title in titles}
 
 
 @contextlib.contextmanager

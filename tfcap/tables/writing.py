@@ -10,19 +10,17 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from tfcap import limits
 from tfcap.errors import TfcapError
 from tfcap.storage import edits
 from tfcap.storage.files import require_local
+from tfcap.tables.cells import as_cell, spell_out
 from tfcap.tables.formulas import guard
 
 _Rows = Iterable[Sequence[object]]
 
-# Surrogates stand for the undecodable bytes of a file name.
-_NOT_IN_CELLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# Readers that use `splitlines` would break a row at the first three.
+# Readers that use `splitlines` would break a row at the first three. Surrogates stand for the
+# undecodable bytes of a file name.
 _NOT_IN_LINES = re.compile(r"[\x85\u2028\u2029\ud800-\udfff]")
-_LIKE_XLSX_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_rows(
@@ -68,7 +66,7 @@ def _writer(output: Path) -> Callable[[_Rows, Sequence[str], BinaryIO], None]:
 def _write_json_lines(rows: _Rows, columns: Sequence[str], file: BinaryIO) -> None:
     for row in rows:
         line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
-        file.write(_spell_out(_NOT_IN_LINES, line).encode() + b"\n")
+        file.write(spell_out(_NOT_IN_LINES, line).encode() + b"\n")
         file.flush()
 
 
@@ -78,49 +76,15 @@ def _write_csv(rows: _Rows, columns: Sequence[str], file: BinaryIO) -> None:
         writer = csv.writer(text)
         writer.writerow(columns)
         for row in rows:
-            cells = map(_cell, row)
+            cells = map(as_cell, row)
             writer.writerow([guard(cell) if isinstance(cell, str) else cell for cell in cells])
 
 
 def _write_workbook(rows: _Rows, columns: Sequence[str], file: BinaryIO) -> None:
-    import openpyxl  # Slow to import, and most jobs write no workbook.
+    from tfcap.tables.workbook_writing import write_workbook  # openpyxl is slow to import.
 
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("results")
-    sheet.freeze_panes = "A2"
-
-    def typed(value: object) -> object:
-        if not isinstance(value, str):
-            return value
-        escaped = _LIKE_XLSX_ESCAPE.sub("_x005F_", value)
-        # openpyxl would cut it short in silence.
-        limits.SHEET_CELL.check(len(escaped), f"The workbook's cell '{value[:30]}…'")
-        cell = openpyxl.cell.WriteOnlyCell(sheet, escaped)
-        cell.data_type = "s"  # Or else openpyxl takes =1+1 for a formula and #N/A for an error.
-        return cell
-
-    try:
-        sheet.append(list(columns))
-        for row in rows:
-            sheet.append([typed(_cell(value)) for value in row])
-    finally:
-        # Saving is also what removes openpyxl's own temporary file. It must not be what meets a
-        # full disk, as it would leave its archive open, to fail again later with a traceback.
-        sheet.close()
-        book.save(packed := io.BytesIO())
-    file.write(packed.getbuffer())
-
-
-def _cell(value: object) -> object:
-    """Returns what a spreadsheet's cell can hold, with unprintable characters spelt out."""
-    if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False) if value else None
-    return _spell_out(_NOT_IN_CELLS, value) if isinstance(value, str) else value
-
-
-def _spell_out(characters: re.Pattern[str], text: str) -> str:
-    """Writes `characters` as JSON's escapes, so that JSON text keeps its meaning."""
-    return characters.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    named = (dict(zip(columns, row, strict=True)) for row in rows)
+    write_workbook(named, columns, file, Path(file.name).parent)
 
 
 def _finite(value: object) -> object:

@@ -1,7 +1,7 @@
 """The subject, predicate and object of captions (Harzig et al. 2019, sections IV and V-F)."""
 
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 import regex
@@ -12,9 +12,9 @@ from tfcap.text import lexicon, tagger
 from tfcap.text.clauses import main_clause
 from tfcap.text.tagger import available, lemma
 from tfcap.text.treebank import one_line
-from tfcap.text.word_classes import NAME_TAG, classify
+from tfcap.text.word_classes import NAME_TAG, Word, classify
 
-__all__ = ["available", "extract", "normalise", "normalise_noun"]
+__all__ = ["available", "extract", "normalise", "normalise_noun", "parse"]
 
 # Hyphens and apostrophes inside a word stay, but for that of `'s`.
 _TOKEN = regex.compile(r"'s\b|\w+(?:(?:[-&]|'(?!s\b)|(?<=\d)[.,:](?=\d))\w+)*|[,.;:!?&]")
@@ -43,6 +43,11 @@ def extract(captions: Sequence[str], names: Collection[str] = ()) -> list[Triple
     return _extractor(frozenset(names)).extract(captions)
 
 
+def parse(captions: Sequence[str], names: Collection[str] = ()) -> Iterator[list[Word]]:
+    """Yields each caption's words with their classes. The arguments are those of `extract`."""
+    return _extractor(frozenset(names)).parse(captions)
+
+
 def normalise(triple: Triple, names: Collection[str] = ()) -> Triple:
     """Brings a triple that people wrote to the form that `extract` gives."""
     subject, object_ = (normalise_noun(part, names) for part in (triple.subject, triple.object))
@@ -68,18 +73,21 @@ class _Extractor:
         if len(self._known) > _CACHE_SIZE:
             self._known.clear()
         new = [caption for caption in dict.fromkeys(captions) if caption not in self._known]
-        sentences = [self._words(caption) for caption in new]
+        self._known.update(zip(new, map(main_clause, self.parse(new)), strict=True))
+        return [self._known[caption] for caption in captions]
+
+    def parse(self, captions: Sequence[str]) -> Iterator[list[Word]]:
+        sentences = [self._words(caption) for caption in captions]
         # The tagger leans on a final stop, which generated captions lack.
         masked = (
             [*(_MASK if named else text for text, named in words), "."] for words in sentences
         )
-        tagged = progress.bar(tagger.tag(masked), "Triples", "caption", len(new))
-        for tags, caption, words in zip(tagged, new, sentences, strict=True):
+        tagged = progress.bar(tagger.tag(masked), "Triples", "caption", len(captions))
+        for tags, words in zip(tagged, sentences, strict=True):
             tags = [
                 NAME_TAG if named else tag for (_, named), tag in zip(words, tags[:-1], strict=True)
             ]
-            self._known[caption] = main_clause(classify([text for text, _ in words], tags))
-        return [self._known[caption] for caption in captions]
+            yield classify([text for text, _ in words], tags)
 
     def head(self, text: str) -> str:
         """Needs no tagger, since the text is known to be a noun phrase."""

@@ -10,6 +10,7 @@ from PIL import Image
 from tfcap.photos import images
 from tfcap.photos.given_images import GivenImage
 from tfcap.photos.metadata import Metadata, read_metadata
+from tfcap.schema.example import Entity
 from tfcap.vision import pixels
 
 # A JPEG is decoded at under this size already, and other formats are shrunk to it.
@@ -24,12 +25,14 @@ class Photo:
         path: None unless it came from a file.
         square: What the backbone reads, uint8 [S, S, 3].
         detail: The upright picture, uint8 [H, W, 3], from which a closer look can be cut.
+        entities: Those that were given with it.
         metadata: Empty unless it was asked for.
     """
 
     path: Path | None
     square: np.ndarray
     detail: np.ndarray
+    entities: tuple[Entity, ...]
     metadata: Metadata
 
     @classmethod
@@ -38,7 +41,7 @@ class Photo:
         with images.decoded(data, pixels.DECODE_MARGIN * size) as image:
             square, detail = pixels.squared(image, size), _shrunk(image)
         metadata = read_metadata(data, given.path) if with_metadata else Metadata([], [])
-        return cls(given.path, square, detail, metadata)
+        return cls(given.path, square, detail, given.entities, metadata)
 
 
 def _shrunk(image: np.ndarray) -> np.ndarray:

@@ -1,6 +1,3 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const questions = [...document.querySelectorAll("fieldset")];
 const storageKey = `tfcap-rating-${data.page}`;
 
@@ -9,23 +6,11 @@ function newRater() {
   return { rater: high.toString(36) + low.toString(36), at: 0, votes: {} };
 }
 
-function recall() {
-  try {
-    return JSON.parse(localStorage.getItem(storageKey));
-  } catch {
-    return null;
-  }
-}
-
 function remember() {
-  try {
-    localStorage.setItem(storageKey, JSON.stringify(state));
-  } catch {
-    byId("forgetful").hidden = false;
-  }
+  if (!store(storageKey, state)) byId("forgetful").hidden = false;
 }
 
-let state = recall() ?? newRater();
+let state = recall(storageKey) ?? newRater();
 let current = questions[0];
 const votesOn = (item) => state.votes[item.photo] ?? {};
 const unanswered = (item) => questions.find((question) => !(question.name in votesOn(item)));
@@ -35,10 +20,10 @@ function mark(question) {
   for (const one of questions) one.classList.toggle("current", one === question);
 }
 
+// The focus goes to the question. On an answer it would look chosen, and Space would choose it.
 function ask(question) {
   mark(question);
-  const input = question.querySelector(":checked") ?? question.querySelector("input");
-  input.focus({ preventScroll: true });
+  (question ?? byId("questions")).focus({ preventScroll: true });
 }
 
 function showProgress() {
@@ -92,24 +77,37 @@ function vote(input) {
 }
 
 function save() {
-  const ratings = data.items
-    .filter((item) => item.photo in state.votes)
-    .map((item) => ({ photo: item.photo, left: item.left, votes: votesOn(item) }));
-  const saved = { format: data.format, study: data.study, rater: state.rater, ratings };
-  const file = new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" });
-  const link = { href: URL.createObjectURL(file), download: `ratings-${state.rater}.json` };
-  Object.assign(document.createElement("a"), link).click();
+  const ratings = data.items.flatMap((item) => {
+    if (!(item.photo in state.votes)) return [];
+    const ties = [...item.ties, ...(item === data.items.at(-1) ? data.lastTies : [])];
+    const equal = Object.fromEntries(Object.keys(votesOn(item)).map((name) => [name, 0]));
+    const own = { photo: item.photo, left: item.left, votes: votesOn(item) };
+    return [own, ...ties.map((tie) => ({ ...tie, votes: equal }))];
+  });
+  const { format, study } = data;
+  const saved = { format, study, rater: state.rater, saved: Date.now() / 1000, ratings };
+  download(`ratings-${state.rater}.json`, saved);
 }
 
+let pointing = false;
 for (const question of questions) {
-  question.addEventListener("change", (event) => vote(event.target));
+  question.addEventListener("pointerdown", () => (pointing = true));
+  question.addEventListener("click", (event) => {
+    if (!event.target.matches("input")) return;
+    vote(event.target);
+    // One who has come to the answers with Tab goes on among them with the arrows.
+    if (pointing) ask(unanswered(data.items[state.at]));
+  });
   question.addEventListener("focusin", () => mark(question));
 }
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  pointing = false;
   if (/^[1-5]$/.test(event.key)) {
+    if (!current) return;
+    const revising = current.name in votesOn(data.items[state.at]);
     vote(current.querySelectorAll("input")[event.key - 1]);
-    ask(questions[questions.indexOf(current) + 1] ?? current);
+    ask(revising ? questions[questions.indexOf(current) + 1] : unanswered(data.items[state.at]));
   } else if (event.key === "Enter" && event.target.tagName !== "BUTTON") {
     if (event.shiftKey) go(state.at - 1);
     else next();
@@ -120,7 +118,7 @@ document.addEventListener("keydown", (event) => {
 });
 byId("previous").addEventListener("click", () => go(state.at - 1));
 byId("next").addEventListener("click", next);
-byId("save").addEventListener("click", save);
+for (const id of ["save", "finish"]) byId(id).addEventListener("click", save);
 byId("reset").addEventListener("click", () => {
   if (!confirm("Remove all the ratings in this browser? Files that you saved stay.")) return;
   state = newRater();
@@ -129,7 +127,7 @@ byId("reset").addEventListener("click", () => {
 // A second tab would otherwise overwrite this one's votes with its older ones.
 window.addEventListener("storage", (event) => {
   if (event.key !== storageKey) return;
-  state = recall() ?? state;
+  state = recall(storageKey) ?? state;
   show(state.at);
 });
 go(state.at);

@@ -1,55 +1,7 @@
-"use strict";
-// Users' text only ever becomes text nodes, never markup.
-const data = JSON.parse(document.getElementById("data").textContent);
-const SOURCES = new Map([
-  ["entity", "given"],
-  ["labels", "from labels"],
-  ["metadata", "from metadata"],
-  ["brands", "found in the photo"],
-  ["model", "from the model"],
-]);
-for (const example of document.querySelectorAll("img[data-row]")) {
-  data.pictures[example.dataset.row] = example.src;
-}
-
-function element(tag, className, ...children) {
-  const made = Object.assign(document.createElement(tag), { className, dir: "auto" });
-  made.append(...children);
-  return made;
-}
-
-function card(index) {
-  const { image, caption, error, names = [], brands = [], ratings = [], doubts = [] } =
-    data.rows[index];
-  const item = document.createElement("li");
-  const fact = (name, rest) => item.append(element("small", "", element("b", "text", name), rest));
-  if (data.pictures[index]) {
-    // The caption below it is its description.
-    item.append(Object.assign(new Image(), { src: data.pictures[index], alt: "" }));
-  }
-  if (error) item.append(element("p", "flag failed text", `Failed: ${error}`));
-  for (const doubt of doubts) item.append(element("p", "flag text", doubt));
-  if (caption) item.append(element("p", "caption text", caption));
-
-  const unnamed = new Map(brands);
-  const sure = (level) => (level == null ? "" : `, confidence ${level.toFixed(2)}`);
-  for (const [name, type, source] of names) {
-    const kind = type.toLowerCase().replaceAll("_", " ");
-    fact(name, ` ${kind}, ${SOURCES.get(source) ?? source}${sure(unnamed.get(name))}`);
-    unnamed.delete(name);
-  }
-  for (const [name, level] of unnamed) fact(name, ` brand${sure(level)}`);
-  if (ratings.length) {
-    const each = ratings.map(([scale, level]) => `${scale} ${level.toFixed(1)}`);
-    item.append(element("small", "", each.join(" · ")));
-  }
-  item.append(element("small", "file text", image));
-  return item;
-}
-
-function failure(index) {
-  const { image, error } = data.rows[index];
-  return element("li", "", element("span", "file text", image), element("span", "why text", error));
+// The filters and pages, which the browser's history keeps through a reload.
+let view = history.state ?? { search: "", brand: "all" };
+function keep(changes) {
+  history.replaceState((view = { ...view, ...changes }), "");
 }
 
 // Returns a function that shows some rows in `section`, with only one page of them in the document.
@@ -57,9 +9,11 @@ function paged(section, size, entry) {
   const [list, status] = [section.querySelector("ul"), section.querySelector("[role=status]")];
   const [previous, next] = section.querySelectorAll("[data-step]");
   let [rows, start] = [[], 0];
-  function draw() {
+  function draw(from) {
+    start = Math.max(0, Math.min(from, size * Math.ceil(rows.length / size) - size));
+    keep({ [section.id]: start });
     const end = Math.min(start + size, rows.length);
-    const [first, last, all] = [start + 1, end, rows.length].map((n) => n.toLocaleString("en"));
+    const [first, last, all] = [start + 1, end, rows.length].map(counted);
     list.replaceChildren(...rows.slice(start, end).map(entry));
     status.textContent = rows.length ? `${first}–${last} of ${all}` : "No photo matches.";
     previous.hidden = next.hidden = rows.length <= size;
@@ -69,51 +23,65 @@ function paged(section, size, entry) {
   }
   for (const button of [previous, next]) {
     button.addEventListener("click", () => {
-      start += size * button.dataset.step;
-      draw();
+      draw(start + size * button.dataset.step);
       if (button.disabled) (button === next ? previous : next).focus({ preventScroll: true });
       if (list.getBoundingClientRect().top < 0) section.scrollIntoView();
     });
   }
   return (shown) => {
-    [rows, start] = [shown, 0];
-    draw();
+    rows = shown;
+    draw(view[section.id] ?? 0);
   };
 }
 
-if (data.failed.length) paged(document.getElementById("failed"), 5, failure)(data.failed);
-if (data.doubtful.length) paged(document.getElementById("doubtful"), 8, card)(data.doubtful);
+// A corrected card stays where it is, even if the filter no longer fits it, so it can be undone.
+function refresh(index) {
+  for (const old of document.querySelectorAll(".cards > li")) {
+    const row = Number(old.dataset.row);
+    if (index !== undefined && row !== index) continue;
+    const [renewed, focused] = [card(row), old.contains(document.activeElement)];
+    old.replaceWith(renewed);
+    if (focused) renewed.focus({ preventScroll: true });
+  }
+  showCorrections();
+}
 
-const [search, brand] = [document.getElementById("search"), document.getElementById("brand")];
-const showPhotos = paged(document.getElementById("photos"), 24, card);
+if (data.failed.length) paged(byId("failed"), 5, failure)(data.failed);
+if (data.doubtful.length) paged(byId("doubtful"), 8, card)(data.doubtful);
+
+const showPhotos = paged(byId("photos"), 24, card);
 const order = [...data.rows.keys()].sort((a, b) => !data.pictures[a] - !data.pictures[b]);
-// So that `citroen` finds Citroën.
-const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+// In a script without spaces, each letter counts as a word.
+const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|\p{sc=Latin}+|\p{N}+|[\p{L}\p{M}]+/gu;
+const wordsOf = (text) => fold(text).match(WORD) ?? [];
 
-function searched(row) {
-  const named = [...(row.names ?? []), ...(row.brands ?? [])].map(([name]) => name);
-  return (row.folded ??= fold([row.image, row.caption, row.error, ...named].join("\n")));
+function searched(index) {
+  const { image, error, names = [] } = data.rows[index];
+  const named = names.filter(([, type]) => type !== "BRAND").map(([name]) => name);
+  const texts = [image.split(/[/\\]/).at(-1), captionOf(index), error, ...named, ...brandsOf(index)];
+  return wordsOf(texts.join("\n"));
 }
 
-function filter() {
-  const words = fold(search.value).split(/\s+/).filter(Boolean);
-  const [choice, chosen] = [brand.value, data.brands[brand.value]];
-  const hasBrand = (row) =>
-    choice === "none"
-      ? !row.brands && !row.error
-      : choice === "all" || row.brands?.some(([name]) => name === chosen);
-  const fits = (row) => hasBrand(row) && words.every((word) => searched(row).includes(word));
-  showPhotos(order.filter((index) => fits(data.rows[index])));
+function filter(changes) {
+  keep(changes);
+  [byId("search").value, byId("brand").value] = [view.search, view.brand];
+  const words = wordsOf(view.search);
+  const hasBrand = (index) =>
+    view.brand === "none"
+      ? !brandsOf(index).length && !data.rows[index].error
+      : view.brand === "all" || brandsOf(index).includes(data.brands[view.brand]);
+  const hasWords = (own) => words.every((word) => own.includes(word));
+  showPhotos(order.filter((n) => hasBrand(n) && (!words.length || hasWords(searched(n)))));
 }
 
-search.addEventListener("input", filter);
-brand.addEventListener("change", filter);
-// Browsers put back the fields' values after a reload, without an event of their own.
-window.addEventListener("pageshow", filter);
+byId("search").addEventListener("input", (event) => filter({ search: event.target.value, photos: 0 }));
+byId("brand").addEventListener("change", (event) => filter({ brand: event.target.value, photos: 0 }));
 for (const link of document.querySelectorAll("a[data-brand]")) {
-  link.addEventListener("click", () => {
-    [search.value, brand.value] = ["", link.dataset.brand];
-    filter();
-  });
+  link.addEventListener("click", () => filter({ search: "", brand: link.dataset.brand, photos: 0 }));
 }
-filter();
+// Following a link within the page starts an entry of the history, which has no state yet.
+window.addEventListener("hashchange", () => keep({}));
+// Browsers put back the fields' values after a reload.
+window.addEventListener("pageshow", () => filter({}));
+filter({});
+showCorrections();

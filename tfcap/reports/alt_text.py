@@ -1,0 +1,150 @@
+"""Putting captions where other programs find them: in a sidecar, the photo or a text file."""
+
+import contextlib
+import enum
+import os
+import re
+import shutil
+import stat
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from tfcap import progress
+from tfcap.errors import TfcapError
+from tfcap.photos import exiftool, images, sidecars
+from tfcap.photos.folders import RAW_SUFFIXES
+from tfcap.photos.ids import identity_text
+from tfcap.readers.results import read_results
+from tfcap.reports.photos import Photos
+from tfcap.schema.results import Result
+from tfcap.storage import files, journal
+from tfcap.storage.files import PathLike
+
+type Place = Literal["sidecar", "photo", "txt"]
+PLACES = ("sidecar", "photo", "txt")
+# IPTC's limit.
+MOST_CHARACTERS = 250
+_NOT_XML = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Status(enum.Enum):
+    WRITTEN = "written"
+    KEPT = "already had alt text"
+    DOUBTFUL = "need review"
+    EMPTY = "have no caption"
+    FAILED = "failed"
+
+
+class Outcome(NamedTuple):
+    """What became of one row. `detail` is the file that was written, or why it failed."""
+
+    image: str
+    status: Status
+    detail: str = ""
+
+
+def write_alt_text(
+    results: PathLike,
+    to: Place = "sidecar",
+    *,
+    images: PathLike | None = None,
+    corrections: Sequence[PathLike] = (),
+    overwrite: bool = False,
+    include_doubtful: bool = False,
+    dry_run: bool = False,
+) -> Iterator[Outcome]:
+    """Writes each row's caption, and yields what became of it. The arguments are the flags'."""
+    rows = read_results(source := Path(results), corrections)
+    photos = Photos(source, (row.image for row in rows), Path(images) if images else None)
+    found = [photos.files(row.image) for row in rows]
+    captions = defaultdict(set)
+    for row, paths in zip(rows, found, strict=True):
+        if row.caption and paths:
+            captions[identity_text(paths[0])].add(row.caption)
+
+    def photo_of(paths: list[Path]) -> Path:
+        if not paths:
+            raise _Unwritable("the photo is not there; give its folder with --images")
+        if len(paths) > 1:
+            raise _Unwritable(f"it may be {paths[0]} or {paths[1]}; give its folder with --images")
+        if len(captions[identity_text(paths[0])]) > 1:
+            raise _Unwritable("its rows have different captions; keep one")
+        return paths[0]
+
+    def outcome(row: Result, paths: list[Path]) -> Outcome:
+        if not row.caption:
+            return Outcome(row.image, Status.EMPTY)
+        if row.review and not include_doubtful:
+            return Outcome(row.image, Status.DOUBTFUL)
+        try:
+            target = _write(photo_of(paths), row.caption, to, tool, overwrite, dry_run)
+        except exiftool.RefusedError as error:
+            return Outcome(row.image, Status.FAILED, f"ExifTool refuses it: {error}")
+        except (_Unwritable, OSError) as error:
+            if getattr(error, "errno", None) in files.NO_ROOM:
+                raise
+            return Outcome(row.image, Status.FAILED, getattr(error, "strerror", 0) or str(error))
+        return Outcome(row.image, *((Status.WRITTEN, str(target)) if target else (Status.KEPT, "")))
+
+    with contextlib.nullcontext() if to == "txt" else exiftool.running() as tool:
+        yield from map(outcome, progress.bar(rows, "Writing", "photo", len(rows)), found)
+
+
+class _Unwritable(TfcapError):
+    pass
+
+
+def _write(
+    photo: Path, text: str, to: Place, tool: exiftool.ExifTool | None, overwrite: bool, dry: bool
+) -> Path | None:
+    """Returns the file that gets the text, or None if there is alt text that must stay."""
+    if tool is None:
+        target = sidecars.text_file(photo)
+        taken = target.exists() and bool(target.stat().st_size)
+    else:
+        _require_fit(text)
+        try:
+            beside = sidecars.own_sidecar(photo)
+        except images.UnreadableImageError as error:
+            raise _Unwritable(str(error)) from None
+        target = photo if to == "photo" else beside
+        # A reader may take either's text, so a person's words in one must not be outdone.
+        taken = any(one.exists() and tool.has_alt_text(one) for one in (beside, photo))
+    if taken and not overwrite:
+        return None
+    if target == photo and photo.suffix.lower() in RAW_SUFFIXES:
+        raise _Unwritable("raw files are never changed; use --to=sidecar")
+    if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
+        raise _Unwritable(f"{target.name} is read-only")
+    if not dry:
+        with _rewriting(target.resolve()) as (old, new):
+            if tool:
+                tool.copy_with_alt_text(old, text, new)
+            else:
+                new.write_bytes(text.encode(errors="replace"))
+    return target
+
+
+def _require_fit(text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise _Unwritable(f"its {len(text):,} characters are over {MOST_CHARACTERS}; shorten it")
+    if _NOT_XML.search(text):
+        raise _Unwritable("the caption has a control character, which XMP cannot hold; remove it")
+
+
+@contextlib.contextmanager
+def _rewriting(file: Path) -> Iterator[tuple[Path | None, Path]]:
+    """Yields the file, if it exists, and what will replace it with its owner and permissions."""
+    before = journal.stamp(file)
+    old = file if file.exists() else None
+    with files.replacing(file) as new:
+        yield old, new
+        if old:
+            with contextlib.suppress(PermissionError):
+                os.chown(new, old.stat().st_uid, old.stat().st_gid)
+            shutil.copystat(old, new)
+            os.utime(new)  # Or backups and catalogues would miss the change.
+        if journal.stamp(file) != before:
+            raise _Unwritable("another program has just changed it; try again")
