@@ -217,8 +217,8 @@ def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_
         entities=tf.constant([["EVENT:Día 1"]] * 2),
         offers=tf.zeros((2, 0), tf.string),
         objects=tf.zeros((2, 0), tf.string),
-        object_boost=tf.constant(1.0),
-        entity_boost=tf.constant(1.0),
+        object_boost=tf.ones(2),
+        entity_boost=tf.ones(2),
     )
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
     assert served["sources"].numpy()[:, :2].tolist() == [[b"entity", b""], [b"entity", b"brands"]]

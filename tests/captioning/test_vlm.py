@@ -171,8 +171,8 @@ def test_the_saved_model_agrees(model, alone, tmp_path):
         entities=tf.constant([ENTITIES] * 2),
         offers=tf.zeros((2, 0), tf.string),
         objects=tf.zeros((2, 0), tf.string),
-        object_boost=tf.constant(1.0),
-        entity_boost=tf.constant(1.0),
+        object_boost=tf.ones(2),
+        entity_boost=tf.ones(2),
     )
     expected = alone.caption(photos, entities=ENTITIES)
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]

@@ -32,7 +32,6 @@ def test_photos_are_found_in_order_whatever_their_names(tmp_path):
 def test_clutter_is_left_out(tmp_path):
     fill(tmp_path, ["._a.jpg", ".git/a.png", "__MACOSX/a.jpg", "@eaDir/a.jpg/S.jpg", "a.THM"])
     fill(tmp_path, [".DS_Store", "Thumbs.db", "a.jpg.xmp", "BMW.txt"], b"BMW and others" * 9)
-    fill(tmp_path, ["a.NEF"], encode(noise(), "TIFF"))
     fill(tmp_path, ["a.mov"], b"\0\0\0\x14ftypqt  \0\0\0\0qt  ")
     with pytest.raises(TfcapError, match="holds no images"):
         found(tmp_path)
@@ -62,13 +61,13 @@ def test_previews_and_caches_are_not_photos(tmp_path):
 
 
 def test_pictures_in_other_formats_are_counted(tmp_path, caplog):
-    fill(tmp_path, ["a/1.NEF", "a/2.cr3", "b/3.jxl", "b/4.dng"], b"II*\0")
-    with pytest.raises(TfcapError, match=r"holds no images.*3 raw, 1 JPEG XL\. Export"):
+    fill(tmp_path, ["a/1.PSD", "a/2.psb", "b/3.jxl", "b/4.psd"], b"II*\0")
+    with pytest.raises(TfcapError, match=r"holds no images.*3 Photoshop, 1 JPEG XL\. Export"):
         found(tmp_path)
     fill(tmp_path, ["a/1.jpg", "b/2.jpg"])
     assert len(list(find_images([tmp_path / "a", tmp_path / "b"]))) == 2
     (record,) = caplog.records
-    assert record.levelname == "WARNING" and "3 raw, 1 JPEG XL. Export" in record.getMessage()
+    assert record.levelname == "WARNING" and "3 Photoshop, 1 JPEG XL. Export" in record.getMessage()
 
 
 def test_links_and_pipes_neither_loop_nor_hang(tmp_path):

@@ -18,8 +18,8 @@ from tfcap.vision import pixels
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.TiffImagePlugin")
 
 SIZE = 24
-in_graph = tf.function(
-    lambda x: graph_decoding.load_each(x, SIZE)[0], [tf.TensorSpec([None], tf.string)]
+load_each = tf.function(
+    lambda x: graph_decoding.load_each(x, [SIZE]), [tf.TensorSpec([None], tf.string)]
 )
 P3 = make.matrix_profile(make.P3)
 
@@ -38,6 +38,16 @@ FORMATS = {
     "GIF": {},
 }
 SERVED = {"JPEG", "JPEG progressive", "MPO", "PNG", "WEBP"}
+
+
+def in_graph(files):
+    (squares,), errors = load_each(files)
+    assert not any(errors.numpy())
+    return squares
+
+
+def graph_error(file):
+    return load_each([file])[1].numpy()[0].decode()
 LOSSY = {"JPEG", "JPEG progressive", "MPO", "AVIF", "HEIF"}
 
 # What a camera stores for an upright scene, by EXIF orientation.
@@ -242,8 +252,7 @@ def test_lookup_tables_are_applied_by_the_command_and_refused_by_the_graph(space
     image = Image.new(space.decode().strip(), (8, 8), (128, 0, 0))
     data = encode(image, "JPEG", icc_profile=make.table_profile(space), **BEST)
     assert_pixels(data, np.full((8, 8, 3), 118), 2)  # A lightness of 50.
-    with pytest.raises(tf.errors.InvalidArgumentError, match="to sRGB"):
-        in_graph([data])
+    assert "to sRGB" in graph_error(data)
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
@@ -284,8 +293,7 @@ def test_the_graph_decodes_as_pillow_does(mode, format, options):
 )
 def test_the_graph_refuses_what_it_would_get_wrong(mode, format, options):
     data = encode(Image.fromarray(noise()).convert(mode), format, **options)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="Convert it to JPEG or PNG"):
-        in_graph([data])
+    assert "convert it to JPEG or PNG" in graph_error(data)
 
 
 @pytest.mark.parametrize(("side", "decoded"), [(95, 95), (96, 48), (201, 51), (900, 113)])
@@ -302,8 +310,7 @@ def test_large_jpegs_are_decoded_at_a_reduced_scale(side, decoded):
 def test_what_is_no_image_is_refused(data, message):
     with pytest.raises(images.UnreadableImageError, match=message):
         images.decode(data, 9)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="not JPEG, PNG or WebP"):
-        in_graph([data])
+    assert "not JPEG, PNG or WebP" in graph_error(data)
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -312,8 +319,7 @@ def test_a_file_cut_short_is_refused(kind):
     for length in (30, len(whole) // 2, len(whole) * 9 // 10):
         with pytest.raises(images.UnreadableImageError, match="cut short"):
             images.decode(whole[:length], 9)
-        with pytest.raises(tf.errors.InvalidArgumentError):
-            in_graph([whole[:length]])
+        assert graph_error(whole[:length])
 
 
 def test_a_heic_that_lacks_tiles_is_refused():
@@ -324,11 +330,20 @@ def test_a_heic_that_lacks_tiles_is_refused():
         images.decode(whole[:-500], 9)
 
 
+def test_in_the_graph_a_bad_file_fails_only_its_own_row():
+    good = [saved("PNG", noise(9, side)) for side in (9, 11)]
+    (squares,), errors = load_each([b"text", good[0], good[0][:60], good[1], b""])
+    np.testing.assert_array_equal(squares.numpy()[[1, 3]], in_graph(good))
+    causes = [error.decode().split(";")[0] for error in errors.numpy()]
+    other = "it is not JPEG, PNG or WebP"
+    assert causes == [other, "", "the image is damaged or cut short", "", other]
+    assert len(load_each(tf.zeros([0], tf.string))[1]) == 0
+
+
 def assert_refused(data):
     with pytest.raises(images.UnreadableImageError, match="cut short"):
         images.decode(data, 9)
-    with pytest.raises(tf.errors.InvalidArgumentError):
-        in_graph([data])
+    assert graph_error(data)
 
 
 def zeroed(data, start, end):
@@ -451,5 +466,4 @@ def test_pillows_own_limit_is_neither_applied_nor_changed(kind, monkeypatch):
 def test_too_many_pixels_are_refused(name):
     with pytest.raises(images.UnreadableImageError, match="over the limit"):
         images.decode(make.bombs()[name], 9)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="over the limit"):
-        in_graph([make.bombs()[name]])
+    assert "over the limit" in graph_error(make.bombs()[name])

@@ -171,8 +171,8 @@ def test_people_come_in_order_and_once():
         '<r:li wr:PersonDisplayName="Eve"/></r:Bag></wi:Regions></w:RegionInfo>'
         f'<m:Regions r:parseType="Resource">{regions}</m:Regions>'
         + bag("e:PersonInImageWDetails", *(fields(body=alt("e:PersonName", d)) for d in details))
-        + people(" Ann ;Боб", fields(body="<r:value>Al</r:value>"))
-    ) == [f"PERSON:{name}" for name in ("Ann", "Боб", "Al", "Cy", "Dee", "Eve")]
+        + people(" Ann ;Боб; Rex", fields(body="<r:value>Al</r:value>"))
+    ) == [f"PERSON:{name}" for name in ("Ann", "Боб", "Al", "Cy", "Dee", "Eve")] + ["ANIMAL:Rex"]
 
 
 def test_fields_about_the_making_are_never_read():

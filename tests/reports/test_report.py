@@ -20,6 +20,7 @@ from tfcap.reports.review import review
 from tfcap.schema.outputs import FoundBrand
 from tfcap.schema.results import Name, Result
 from tfcap.text import triples
+from tfcap.text.word_classes import END
 
 ROWS = [
     branded("a.jpg", "Pepsi", 0.9, score=-1.5, ratings=fun(2.0)),
@@ -33,7 +34,7 @@ ROWS = [
 @pytest.fixture(autouse=True)
 def _spacy_only_where_needed(request, monkeypatch):
     if not request.node.get_closest_marker("skipif"):
-        monkeypatch.setattr(triples, "extract", lambda texts, _: [triples.Triple()] * len(texts))
+        monkeypatch.setattr(triples, "parse", lambda texts, _: [[END]] * len(texts))
 
 
 def report(folder, rows, suffix=".jsonl", **options):
@@ -92,21 +93,21 @@ def test_wilson_agrees_with_scipy(hits, total):
 def test_shares_leave_out_failed_rows_and_count_every_brand(tmp_path):
     text = text_of(report(tmp_path, ROWS))
     # 3 of 4: (3 + 1.9207 ± 1.96 * sqrt(0.75 + 0.9604)) / 7.8415.
-    assert "Pepsi 3 75.0% 30.1% – 95.4% DHL 1 25.0% 4.6% – 69.9%" in text
+    assert "Pepsi 2 1 75.0% 30.1% – 95.4% DHL 1 0 25.0% 4.6% – 69.9%" in text
     assert "Out of the 4 photos analysed" in text
     assert "fun all photos 3.00 3.50 1 dull 5 great" in text
     assert (pages.percent(1e-5), pages.percent(1 - 1e-5)) == ("<0.1%", ">99.9%")
 
 
-def test_given_and_corrected_brands():
-    names, found = [Name("Nike", "BRAND", "labels")], [FoundBrand("Pepsi", 0.5)]
+def test_a_brand_leads_or_is_background_and_has_a_size():
+    def row(*found):
+        own = [FoundBrand(name, 0.9, (0, 0, width, 0.5)) for name, width in found]
+        return Result("a", brands=own, names=[Name("Nike", "BRAND", "labels")])
 
-    def of(brand):
-        return brands.brands_of(Result("a", names=names, brand=brand, brands=found))
-
-    assert of("Pepsi") == {"Pepsi": 0.5, "Nike": None}
-    assert of("Fanta") == {"Fanta": None}
-    assert of(None) == of("none") == {}
+    rows = [row(("DHL", 0.2), ("HP", 0.1)), row(("HP", 0.4)), row(("HP", 1)), row()]
+    nike, hp, dhl = brands.shares(rows)
+    assert (hp.rows, hp.leading, hp.area, hp.others) == ([1, 2, 0], 2, 0.2, {"Nike": 3, "DHL": 1})
+    assert (nike.leading, nike.area, dhl.leading) == (1, None, 1)
 
 
 def test_review_rules():
@@ -138,10 +139,20 @@ def test_only_what_the_results_hold(tmp_path, row):
 
 
 @needs_model
-def test_who_does_what(tmp_path):
+def test_who_does_what_and_what_a_brand_is_on_and_with(tmp_path):
+    captions = [
+        "A man holds a Pepsi can on a beach.",
+        "A man sitting, with Pepsi branding.",
+        "A Pepsi logo on a truck near a beach.",
+    ]
+    rows = [branded("a", "Pepsi", caption=one) for one in [*captions * 2, "A dog eats Pepsi ice."]]
+    rows += [branded("a", "Pepsi", caption="A cat licks a Pepsi cup.", review=["Unsure"])] * 3
+    text = text_of(report(tmp_path, [*rows, branded("b", "HP")]))
+    assert "Photos man hold can 2 man sit – 2 In 7 usable captions." in text
+    assert "Seen on can 2 , man 2 , truck 2 Seen with beach 4 , man 2" in text
+    assert "Too little to say: no action recurs in 1 usable caption." in text
     ann = Result("f", "Ann Lee rides a bike.", names=[Name("Ann Lee", "PERSON", "entity")])
-    assert "What Photos man hold can 2" in text_of(report(tmp_path, ROWS))
-    assert "Ann Lee ride bike 1" in text_of(report(tmp_path, [ann]))
+    assert "Ann Lee ride bike 2" in text_of(report(tmp_path, [ann] * 2))
 
 
 @needs_model
@@ -151,11 +162,18 @@ def test_many_captions_are_sampled(tmp_path, monkeypatch):
     assert "man hold can 4 In a random sample of 4 of its 9" in text_of(report(tmp_path, rows))
 
 
+def test_doubtful_photos_get_their_thumbnails_first(tmp_path):
+    photo(tmp_path / "a.jpg")
+    rows = [branded("a.jpg", "HP")] * 10 + [Result("a.jpg", "A", review=["Unsure"])] * 4
+    pictures = data_of(report(tmp_path, rows, thumbnails=5))["pictures"]
+    assert list(pictures) == ["0", "10", "11", "12", "13"]
+
+
 def test_without_spacys_model_the_rest_works(tmp_path, monkeypatch):
     monkeypatch.undo()
     hide_model(monkeypatch)
     text = text_of(report(tmp_path, [branded("a.jpg", "Unparsed")]))
-    assert "python -m spacy download" in text and "Unparsed 1 100.0%" in text
+    assert "python -m spacy download" in text and "Unparsed 1 0 100.0%" in text
 
 
 def test_thumbnails_are_few_small_upright_and_bare(tmp_path):

@@ -108,12 +108,15 @@ def test_the_interval_is_by_photo_and_not_by_vote(tmp_path):
     assert found.mean == 0.5 and found.interval == pytest.approx((0.402, 0.598), abs=0.015)
 
 
-def test_equal_captions_score_nothing(tmp_path):
-    ours, baseline = two_systems(tmp_path, 2)
-    save(baseline, [Result("0.jpg", "Named 0"), Result("1.jpg", "Plain 1")])
-    file = rate(tmp_path / "a.json", page_data((ours, baseline)), {0: {"fluency": 2}})
-    table = write_preferences(ours, baseline, [file], tmp_path / "t.html")
-    assert table.dimensions["fluency"].mean == 0
+def test_of_one_raters_two_saves_the_later_counts(tmp_path):
+    data = page_data(systems := two_systems(tmp_path, 2))
+    files = []
+    for saved, gains in ((20, {0: {"fluency": 2}}), (10, {n: {"fluency": -1} for n in (0, 1)})):
+        own = json.loads(rate(tmp_path / "ann.json", data, gains).read_text())
+        files.append(tmp_path / f"{saved}.json")
+        files[-1].write_text(json.dumps(own | {"saved": saved}))
+    table = write_preferences(*systems, files, tmp_path / "t.html")
+    assert (table.raters, table.dimensions["fluency"].votes) == (1, [0, 1, 0, 0, 1])
 
 
 def test_ratings_that_are_refused(tmp_path):
@@ -125,7 +128,6 @@ def test_ratings_that_are_refused(tmp_path):
             write_preferences(*systems, files, tmp_path / "t.html")
         assert not (tmp_path / "t.html").exists()
 
-    refused("one rater's votes on the same photo", good, good)
     refused("no votes", rate(tmp_path / "a.json", data, {}))
     refused("holds no saved ratings", rate(tmp_path / "a.json", data, {0: {"fluency": 3}}))
     refused("is no .json file", systems[0])

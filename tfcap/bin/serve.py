@@ -10,6 +10,7 @@ before you give another --host.
 import functools
 import importlib.util
 
+import numpy as np
 from absl import flags
 
 from tfcap.bin import command, shared_flags
@@ -34,8 +35,10 @@ def main(_: list[str]) -> None:
     with server.bound(_HOST.value, _PORT.value) as listener:
         captioner = load(_CAPTIONING.model.value, **_CAPTIONING.settings())
         options["brands"] = captioner.spotter(brands, options.pop("brand_examples")) or ()
-        captioner.warm_up(**options)
-        routes = app.make_app(functools.partial(captioner.caption, **options))
+        caption = functools.partial(captioner.caption, **options)
+        for names in ((), "PLACE:Oslo"):  # Each has a graph, which a client should not wait for.
+            caption(np.zeros((8, 8)), entities=names)
+        routes = app.make_app(caption)
         listener.listen()
         command.tell(f"Serving on {server.url_of(listener)}, and describing itself at /docs.")
         server.serve(routes, listener)

@@ -28,6 +28,11 @@ _MOST_NAMES = 8
 _ECHO_PENALTY = 5.0
 # The share that a concept needs in a picture of people.
 _AMONG_PEOPLE = 0.8
+# Each stands for its breeds and kinds too.
+_PETS = (
+    b"animal dog puppy cat kitten horse pony donkey rabbit hamster rodent ferret goat sheep cow pig "
+    b"bird parrot chicken duck turtle lizard snake fish"
+).split()
 
 
 class Look(NamedTuple):
@@ -53,6 +58,14 @@ def look_at(model: Model, pooled: tf.Tensor) -> Look:
     word, everyday = (tf.where(unsafe, "", one) for one in (concept.word, concept.everyday))
     novel = concept.cosine - recalled.cosine > _checks(model).margin
     return Look(recalled, concept._replace(word=word, everyday=everyday), nobody, novel)
+
+
+def shows_pet(model: Model, pooled: tf.Tensor) -> np.ndarray:
+    """[B]: whether an image shows such an animal and nobody. Without a checker, none does."""
+    if not model.info.checks:
+        return np.zeros(len(pooled), bool)
+    look = look_at(model, pooled)
+    return look.nobody.numpy() & np.isin(look.concept.related.numpy().astype(bytes), _PETS).any(1)
 
 
 def fitted(model: Model, entities: Entities, look: Look) -> tuple[Entities, tf.Tensor]:

@@ -16,9 +16,19 @@ def with_features(model: Model, batch: Tensors) -> Tensors:
     """Returns the batch with features in place of any `pixels`."""
     if "pixels" not in batch:
         return batch
-    assert model.backbone
     others = {name: value for name, value in batch.items() if name != "pixels"}
-    return others | model.backbone.encoder(model.config.model.grid)(batch["pixels"])
+    return others | encoded(model, batch["pixels"])
+
+
+def encoded(model: Model, pixels: tf.Tensor, with_patches: bool = False) -> Tensors:
+    """Returns the model's features and, if asked, the backbone's own grid as `patches`."""
+    backbone, grid = model.backbone, model.config.model.grid
+    assert backbone
+    if not with_patches:
+        return backbone.encoder(grid)(pixels)
+    features = backbone.encoder(backbone.grid)(pixels)
+    coarser = {"grid": backbone.averaged(features["grid"], grid)} if grid else {}
+    return {"pooled": features["pooled"], "patches": features["grid"]} | coarser
 
 
 def with_objects(model: Model, batch: Tensors, guessed: tf.Tensor | None = None) -> Tensors:

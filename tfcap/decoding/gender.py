@@ -44,7 +44,7 @@ _RULES = [
     (r"\b(?:his|her)\b", "their"),
     (r"\bs?he (\w+(?:ch|sh|ss|x))es\b|\bs?he (\w+)s\b", r"they \1\2"),
     (r"\bs?he\b", "they"),
-    (r"\b(people|children) and (?:people|children)\b", "people"),
+    (r"\b([Pp]eople) and people\b|\b([Cc]hildren) and children\b", r"\1\2"),
     *(
         (rf"{article} {one} and (?:a )?{one}\b", f"{two} {many}")
         for one, many in (("person", "people"), ("child", "children"))

@@ -56,12 +56,20 @@ def _filled(pieces: tf.Tensor, marks: tf.Tensor, names: tf.Tensor) -> tf.Tensor:
 
 
 def _mended(pieces: tf.Tensor, ids: tf.Tensor, named: tf.Tensor, tokenizer: Tokenizer) -> tf.Tensor:
-    """Changes no name. A subword says too little of how its word sounds, unless it is a name."""
+    """Changes no name. A subword alone says too little of how its word sounds."""
     located = [id for kind, id in tokenizer.slots.items() if BROADER.get(kind, kind) in _LOCATED]
-    whole = tf.where(named | tokenizer.whole_words, pieces, "")
+    whole = tf.where(named | tokenizer.whole_words, pieces, _listed_words(pieces, tokenizer))
     places = tf.where(named & tf.gather(tokenizer.mask(located), ids), pieces, "")
     mended = grammar.with_articles(pieces, _shifted(whole, -1, ""), _shifted(named, -1, False))
     return tf.where(named, pieces, grammar.with_prepositions(mended, _shifted(places, -1, "")))
+
+
+def _listed_words(pieces: tf.Tensor, tokenizer: Tokenizer) -> tf.Tensor | str:
+    """With a closed list, the start of the word that each piece begins."""
+    if not (tokenizer.lexicon and tokenizer.lexicon.dead_ends):
+        return ""
+    second = _shifted(pieces, -1, "")
+    return tf.strings.regex_replace(pieces + second + _shifted(second, -1, ""), "(?s)(.) .*", r"\1")
 
 
 def _parted(

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap.export import graph_files as files
+from tfcap.export.graph_errors import checked
 from tfcap.photos import colours
 
 _ONE = 2**14
@@ -63,10 +64,9 @@ def _parse(profile: tf.Tensor, grey: tf.Tensor) -> Correction:
 
     tables = whole & files.among(names, [int.from_bytes(name) for name in _TABLES])
     simple = ~tf.reduce_any(tables) & files.has(profile, 20, b"XYZ ")
-    message = "An image's colour profile is a lookup table. Convert the image to sRGB."
-    with tf.control_dependencies([tf.debugging.Assert(simple, [message])]):
-        wanted = tf.where(grey, b"kTRC", [b"rTRC", b"gTRC", b"bTRC"])
-        tags = tf.map_fn(tag, tf.concat([wanted, [b"rXYZ", b"gXYZ", b"bXYZ"]], 0))
+    wanted = tf.where(grey, b"kTRC", [b"rTRC", b"gTRC", b"bTRC"])
+    wanted = checked(wanted, simple, "its colour profile is a lookup table; convert it to sRGB")
+    tags = tf.map_fn(tag, tf.concat([wanted, [b"rXYZ", b"gXYZ", b"bXYZ"]], 0))
     kinds = tf.strings.substr(tags, 0, 4)
     sound = tf.reduce_all(files.among(kinds[:3], [b"curv", b"para"])) & (
         grey | tf.reduce_all(kinds[3:] == b"XYZ ")

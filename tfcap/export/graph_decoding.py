@@ -4,13 +4,14 @@ It gives the pixels of `tfcap.vision.pixels.load` for JPEG, PNG and WebP, and re
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import tensorflow as tf
 
-from tfcap.export import graph_colours, graph_scans
+from tfcap.export import graph_colours, graph_errors, graph_scans
 from tfcap.export import graph_files as files
+from tfcap.export.graph_errors import checked
 from tfcap.photos import colours, gaps, images
 from tfcap.photos.jpeg_scans import HOLE
 from tfcap.vision import pixels
@@ -18,7 +19,7 @@ from tfcap.vision import pixels
 # Inflating cannot be bounded, and multiplies a size by up to 1,000. Real profiles take a few kB.
 _MAX_PACKED_PROFILE = 2**17
 _WEBP_ANIMATED, _WEBP_ALPHA = 0x02, 0x10
-_CUT_SHORT = "An image is damaged or cut short. Copy it again."
+_CUT_SHORT = "the image is damaged or cut short; copy it again"
 
 
 class _Decoded(NamedTuple):
@@ -30,56 +31,51 @@ class _Decoded(NamedTuple):
     grey: tf.Tensor
 
 
-def load_each(encoded: tf.Tensor, *sizes: int) -> list[tf.Tensor]:
-    """From encoded files [B] to uint8 [B, S, S, 3] for each size S, decoded as for the first."""
-    signature = [tf.TensorSpec((size, size, 3), tf.uint8) for size in sizes]
-    # One at a time, or a batch of large images would be held all at once.
-    return tf.map_fn(_loader(*sizes), encoded, fn_output_signature=signature, parallel_iterations=1)
+def load_each(
+    encoded: tf.Tensor, sizes: Sequence[int], least: int = 0
+) -> tuple[list[tf.Tensor], tf.Tensor]:
+    """From files [B] to uint8 [B, S, S, 3] for each size S, and each file's error or "".
 
+    A JPEG is decoded as for the first size, but with `least` pixels a side if that is more. A
+    file with an error is black.
+    """
+    least = max(least, pixels.DECODE_MARGIN * sizes[0])
 
-@functools.cache
-def _loader(size: int, *others: int) -> Callable[[tf.Tensor], list[tf.Tensor]]:
-    """All signatures share one trace."""
-
-    @tf.function(input_signature=[tf.TensorSpec((), tf.string)], autograph=False)
     def one(data: tf.Tensor) -> list[tf.Tensor]:
-        small = files.size(data) <= images.MAX_BYTES
-        data = _checked(data, small, f"An image is {images.TOO_MANY_BYTES}.")
-        formats = [
-            (files.has(data, 0, b"\xff\xd8\xff"), lambda: _jpeg(data, pixels.DECODE_MARGIN * size)),
-            (files.has(data, 0, b"\x89PNG"), lambda: _png(data)),
-        ]
-        found = tf.case(formats, default=lambda: _webp(data))
-        image = _upright(_srgb(found), files.orientation(found.exif))
-        return [tf.ensure_shape(pixels.resize(image, s), (s, s, 3)) for s in (size, *others)]
+        image = _load(data, least)
+        return [tf.ensure_shape(pixels.resize(image, s), (s, s, 3)) for s in sizes]
 
-    return one
+    return graph_errors.each(one, encoded, _CUT_SHORT)
 
 
-def _checked(data: tf.Tensor, condition: tf.Tensor, message: str) -> tf.Tensor:
-    """Returns `data`, so that whatever reads it waits for the check."""
-    with tf.control_dependencies([tf.debugging.Assert(condition, [message])]):
-        return tf.identity(data)
+def _load(data: tf.Tensor, least: int) -> tf.Tensor:
+    data = checked(data, files.size(data) <= images.MAX_BYTES, f"the file is {images.TOO_MANY_BYTES}")
+    formats = [
+        (files.has(data, 0, b"\xff\xd8\xff"), lambda: _jpeg(data, least)),
+        (files.has(data, 0, b"\x89PNG"), lambda: _png(data)),
+    ]
+    found = tf.case(formats, default=lambda: _webp(data))
+    return _upright(_srgb(found), files.orientation(found.exif))
 
 
 def _within_limits(data: tf.Tensor, sides: tf.Tensor) -> tf.Tensor:
     sides = tf.cast(sides, tf.int64)
     fits = (tf.reduce_max(sides) <= images.MAX_SIDE) & (tf.reduce_prod(sides) <= images.MAX_PIXELS)
-    return _checked(data, fits, f"An image is {images.TOO_MANY_PIXELS}.")
+    return checked(data, fits, f"it is {images.TOO_MANY_PIXELS}")
 
 
 def _jpeg(data: tf.Tensor, size: int) -> _Decoded:
     parts = files.jpeg_parts(data)
-    data = _checked(data, parts.holds(b"\xda"), _CUT_SHORT)
+    data = checked(data, parts.holds(b"\xda"), _CUT_SHORT)
     shape, profile = tf.io.extract_jpeg_shape(data), files.jpeg_profile(parts)
     # Without Adobe's marker, TensorFlow takes the inks for the negative of what Pillow does.
     plain = (tf.size(parts.all(b"\xee", b"Adobe")) > 0) & ~files.has(profile, 16, b"CMYK")
     message = (
-        "An image is in CMYK, with a colour profile or not in Adobe's form. Convert it to sRGB."
+        "it is in CMYK, with a colour profile or not in Adobe's form; convert it to sRGB"
     )
-    data = _checked(_within_limits(data, shape[:2]), (shape[2] < 4) | plain, message)
+    data = checked(_within_limits(data, shape[:2]), (shape[2] < 4) | plain, message)
     data = graph_scans.whole(parts._replace(data=data), shape[2])
-    data = _checked(data, data != b"", _CUT_SHORT)
+    data = checked(data, data != b"", _CUT_SHORT)
     decode = functools.partial(tf.io.decode_jpeg, data, 3, dct_method="INTEGER_ACCURATE")
     halvings = tf.reduce_sum(tf.cast(tf.reduce_min(shape[:2]) // size >= [2, 4, 8], tf.int32))
     image = tf.switch_case(halvings, [functools.partial(decode, ratio=2**n) for n in range(4)])
@@ -96,16 +92,16 @@ def _png(data: tf.Tensor) -> _Decoded:
     kept = files.among(parts.kinds, gaps.PNG_PIXELS)
     chunks = files.cut(data, parts.starts[kept] - 8, (parts.ends - parts.starts)[kept] + 12)
     data = files.cut(data, 0, 8) + tf.strings.reduce_join(chunks) + gaps.PNG_END
-    message = "An image is a 16-bit PNG with a transparent colour. Save it with an alpha channel."
-    data = _checked(data, ~(has_key & (depth == 16) & (kind == 2)), message)
+    message = "it is a 16-bit PNG with a transparent colour; save it with an alpha channel"
+    data = checked(data, ~(has_key & (depth == 16) & (kind == 2)), message)
     # Asked for an alpha channel that a PNG of under 8 bits lacks, TensorFlow makes it transparent.
     decode = functools.partial(tf.io.decode_png, data)
     image = tf.cond(files.among(kind, (4, 6)) | has_key, lambda: decode(4), lambda: decode(3))
 
     def inflate() -> tf.Tensor:
         chunk = parts.first(b"iCCP")
-        message = "A PNG's colour profile is too large. Convert the image to sRGB."
-        chunk = _checked(chunk, files.size(chunk) <= _MAX_PACKED_PROFILE, message)
+        message = "its colour profile is too large; convert it to sRGB"
+        chunk = checked(chunk, files.size(chunk) <= _MAX_PACKED_PROFILE, message)
         name = tf.argmax(files.octets(chunk, 80) == 0)
         return tf.io.decode_compressed(files.cut(chunk, name + 2, _MAX_PACKED_PROFILE), "ZLIB")
 
@@ -115,16 +111,16 @@ def _png(data: tf.Tensor) -> _Decoded:
 
 def _webp(data: tf.Tensor) -> _Decoded:
     # TensorFlow also reads GIF and BMP, but loses their transparency and palettes.
-    message = "An image is not JPEG, PNG or WebP. Convert it to JPEG or PNG."
-    data = _checked(data, files.has(data, 0, b"RIFF") & files.has(data, 8, b"WEBP"), message)
+    message = "it is not JPEG, PNG or WebP; convert it to JPEG or PNG"
+    data = checked(data, files.has(data, 0, b"RIFF") & files.has(data, 8, b"WEBP"), message)
     whole = files.number(data, 4, 4, little=True) + 8 <= files.size(data)
-    data = _within_limits(_checked(data, whole, _CUT_SHORT), _webp_sides(data))
+    data = _within_limits(checked(data, whole, _CUT_SHORT), _webp_sides(data))
     parts = files.webp_parts(data)
     flags = files.number(data, 20, 1)
     animated = files.has(data, 12, b"VP8X") & (tf.bitwise.bitwise_and(flags, _WEBP_ANIMATED) > 0)
     still = tf.cond(animated, lambda: _first_frame(parts, flags), lambda: data)
     frame = tf.cond(animated, lambda: files.webp_parts(parts.first(b"ANMF"), 16), lambda: parts)
-    still = _checked(still, ~_has_gaps(frame), _CUT_SHORT)
+    still = checked(still, ~_has_gaps(frame), _CUT_SHORT)
     image = tf.raw_ops.DecodeWebP(contents=still)[0]
     return _Decoded(image, parts.first(b"EXIF"), parts.first(b"ICCP"), tf.constant(False))
 
@@ -158,7 +154,7 @@ def _webp_sides(data: tf.Tensor) -> tf.Tensor:
 
 def _first_frame(parts: files.Parts, flags: tf.Tensor) -> tf.Tensor:
     """Cuts an animation after its first frame, since TensorFlow would hold all of them."""
-    data = _checked(parts.data, parts.holds(b"ANMF"), _CUT_SHORT)
+    data = checked(parts.data, parts.holds(b"ANMF"), _CUT_SHORT)
     end = tf.concat([parts.ends[parts.kinds == b"ANMF"], [0]], 0)[0]
     end += end % 2
     # TensorFlow 2.21 writes four channels of any animation. Unless the file declares alpha, it

@@ -60,10 +60,30 @@ def export(
                 _check(scratch, signatures.best(sample["image"]), subwords)
             numbers = [int(one.name) for one in output.iterdir() if one.name.isdecimal()]
             version = output / str(max(numbers, default=0) + 1)
-            files.move(scratch, version)
+            _publish(scratch, version)
         finally:
             files.remove_tree(scratch)  # It may be what fills the disk.
     return version
+
+
+def _publish(scratch: Location, version: Location) -> None:
+    """A remote store moves a folder one object at a time, and shows it from the first.
+
+    So the file that makes it a SavedModel goes last. Until then, a server finds none and retries.
+    """
+    if isinstance(scratch, Path):
+        files.move(scratch, version)
+        return
+    try:
+        for folder, _, names in reversed(list(tf.io.gfile.walk(str(scratch)))):
+            inside = folder.removeprefix(str(scratch)).strip("/")
+            source, target = ((one / inside if inside else one) for one in (scratch, version))
+            target.mkdir(parents=True, exist_ok=True)
+            for name in sorted(names, key=lambda name: name == tf.saved_model.SAVED_MODEL_FILENAME_PB):
+                files.move(source / name, target / name)
+    except BaseException:
+        files.remove_tree(version)
+        raise
 
 
 def _sample() -> Tensors:
@@ -75,7 +95,8 @@ def _sample() -> Tensors:
         images.append(file.getvalue())
     labels = {"entities": "PLACE:Oslo", "offers": "", "objects": "sky"}
     values = {name: [[text]] * len(images) for name, text in labels.items()}
-    every = {"image": images, "object_boost": 1.0, "entity_boost": 1.0, **values}
+    boosts = dict.fromkeys(("object_boost", "entity_boost"), [1.0] * len(images))
+    every = {"image": images, **boosts, **values}
     return {name: tf.constant(value) for name, value in every.items()}
 
 

@@ -1,14 +1,14 @@
-"""Having SmolVLM caption some of a batch's photos, and loading it only when one needs it."""
+"""Having SmolVLM caption some photos, and loading it only when one needs it."""
 
 import functools
 import logging
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import tensorflow as tf
 
-from tfcap.captioning import generation, outputs, vlm
+from tfcap.captioning import outputs, vlm
 from tfcap.captioning.outputs import Row
+from tfcap.config import SearchConfig
 from tfcap.errors import TfcapError
 from tfcap.models.base import Tensors
 from tfcap.vision import pixels
@@ -30,19 +30,15 @@ class SecondLook:
         self,
         photos: Sequence[Photo],
         batch: Tensors,
-        chosen: Sequence[int],
-        beam_size: int | None,
-        open_vocabulary: bool,
-    ) -> dict[int, Row]:
-        """Returns a row for each `chosen` place in the batch, or none if the model is not there."""
-        if not (chosen and (model := self._model())):
-            return {}
-        squares = np.stack([pixels.squared(photos[i].detail, model.backbone.size) for i in chosen])
-        own = {
-            name: tf.gather(one, list(chosen)) for name, one in batch.items() if name != "boosts"
-        }
-        generate = self._generator(beam_size, open_vocabulary)
-        return dict(zip(chosen, outputs.rows(generate(own | model.features(squares))), strict=True))
+        search: SearchConfig = vlm.SEARCH,
+        open_vocabulary: bool = False,
+    ) -> list[Row]:
+        """Returns a row for each photo, or none if the model is not there."""
+        if not (model := self._model()):
+            return []
+        squares = np.stack([pixels.squared(one.detail, model.backbone.size) for one in photos])
+        generate = self._generator(search, open_vocabulary)
+        return list(outputs.rows(generate(batch | model.features(squares))))
 
     def _model(self) -> vlm.Vlm | None:
         if self._missing:
@@ -59,6 +55,5 @@ class SecondLook:
             )
             return None
 
-    def _traced(self, beam_size: int | None, opened: bool) -> Callable[[Tensors], Tensors]:
-        model = self._load().opened() if opened else self._load()
-        return vlm.generator(model, generation.with_beams(vlm.SEARCH, beam_size))
+    def _traced(self, search: SearchConfig, opened: bool) -> Callable[[Tensors], Tensors]:
+        return vlm.generator(self._load().opened() if opened else self._load(), search)

@@ -6,14 +6,17 @@ from typing import Protocol
 
 import numpy as np
 
+from tfcap.captioning import checking
+from tfcap.captioning.model import Model
 from tfcap.models.base import Tensors
 from tfcap.readers.labels import Labels
 from tfcap.records.batches import padded
 from tfcap.schema.example import Entity
 from tfcap.schema.outputs import FoundBrand
 from tfcap.schema.results import Name
-from tfcap.vision.brand_spotter import BrandSpotter
+from tfcap.text.entity_types import PERSON
 from tfcap.vision.photo import Photo
+from tfcap.vision.spotting import Sighting, Spotting
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,12 +40,23 @@ class Source(Protocol):
 
 
 def from_entities(entities: Sequence[Entity]) -> Source:
-    return lambda photos, _: [Hints(required=_names(entities, "entity"))] * len(photos)
+    def hints(photo: Photo) -> Hints:
+        return Hints(required=_names([*entities, *photo.entities], "entity"))
+
+    return lambda photos, _: map(hints, photos)
 
 
-def from_metadata(photos: Sequence[Photo], features: Tensors) -> Iterable[Hints]:
-    for entities, doubts in (photo.metadata for photo in photos):
-        yield Hints(required=_names(entities, "metadata"), doubts=tuple(doubts))
+def from_metadata(model: Model) -> Source:
+    """Photo programs file a pet's face among the people's, so the picture must tell them apart."""
+
+    def hints(photos: Sequence[Photo], features: Tensors) -> Iterable[Hints]:
+        faces = any(one.type == PERSON for photo in photos for one in photo.metadata.entities)
+        pets = checking.shows_pet(model, features["pooled"]) if faces else [False] * len(photos)
+        for (entities, doubts), pet in zip((one.metadata for one in photos), pets, strict=True):
+            named = (Entity("ANIMAL", one.name) if pet and one.type == PERSON else one for one in entities)
+            yield Hints(required=_names(named, "metadata"), doubts=tuple(doubts))
+
+    return hints
 
 
 def from_labels(labels: Labels, required: bool) -> Source:
@@ -55,12 +69,12 @@ def from_labels(labels: Labels, required: bool) -> Source:
     return lambda photos, _: map(hints, photos)
 
 
-def from_spotter(spotter: BrandSpotter) -> Source:
-    def hints(found: tuple[FoundBrand, ...]) -> Hints:
-        names = tuple(Name(brand.name, "BRAND", "brands") for brand in found)
-        return Hints(required=names, brands=found)
+def from_spotter(spotting: Spotting, look_closer: bool) -> Source:
+    def hints(sighting: Sighting) -> Hints:
+        names = tuple(Name(brand, "BRAND", "brands") for brand in sighting.prominent)
+        return Hints(required=names, brands=sighting.brands, doubts=sighting.doubts)
 
-    return lambda _, features: map(hints, spotter.find(features["pooled"]))
+    return lambda photos, features: map(hints, spotting.find(photos, features, look_closer))
 
 
 def gather(sources: Sequence[Source], photos: Sequence[Photo], features: Tensors) -> list[Hints]:

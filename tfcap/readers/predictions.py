@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tfcap.errors import TfcapError, some
@@ -12,6 +13,8 @@ from tfcap.schema.example import Example
 from tfcap.schema.outputs import FoundBrand, Output, Rating
 from tfcap.tables.fields import parse_caption
 from tfcap.tables.reading import Table, from_json, read_table
+from tfcap.readers.results import sheet_entries
+from tfcap.tables.result_sheets import FOUND
 from tfcap.tables.rows import Row
 from tfcap.tables.text import read_json
 
@@ -100,7 +103,11 @@ def _from_table(table: Table) -> dict[str, Output]:
             f"{table.path} has the columns {some(table.columns)}. "
             "Predictions need 'caption', and 'image' or 'image_id'."
         )
-    pairs = [_prediction(row, key) for row in table.rows]
+    rows = table.rows
+    if FOUND in table.columns:
+        both = zip(rows, sheet_entries(table), strict=True)
+        rows = [replace(row, cells={**row.cells, "brands": None, **own}) for row, own in both]
+    pairs = [_prediction(row, key) for row in rows]
     check_distinct([id_ for id_, _ in pairs], table.path)
     return dict(pairs)
 

@@ -14,7 +14,7 @@ from tfcap.storage.files import PathLike
 from tfcap.tables import result_sheets
 from tfcap.tables.fields import parse_number
 from tfcap.tables.formulas import unguard
-from tfcap.tables.reading import read_sheets, read_table
+from tfcap.tables.reading import Table, read_sheets, read_table
 from tfcap.tables.result_sheets import FOUND
 from tfcap.tables.rows import ABSENT, Row
 
@@ -34,16 +34,21 @@ def read_results(path: Path, saved: Sequence[PathLike] = ()) -> list[Result]:
         )
     if not table.rows:
         raise TfcapError(f"{path} has no rows. Give a file that `tfcap caption` wrote.")
-    others = {title: own for title, own in result_sheets.SHEETS.items() if FOUND not in own}
-    sheets = {} if "names" in table.columns else read_sheets(path, others)
-    lists, rows = result_sheets.gathered(sheets), list(table.rows)
-    entries = [lists[row.key("image")] if "brands" in sheets else {} for row in rows]
+    rows, entries = list(table.rows), sheet_entries(table)
     results = list(map(_result, rows, entries))
     known = corrections.Spellings(name for one in results for name in one.all_brands)
     for at, (row, result, own) in enumerate(zip(rows, results, entries, strict=True)):
         if not result.error and (typed := _typed_brands(row, result, own, known)) is not None:
             results[at] = corrections.corrected(result, typed)
     return corrections.with_saved(results, saved, known)
+
+
+def sheet_entries(table: Table) -> list[dict[str, Any]]:
+    """Returns each row's lists from the other sheets of a workbook of results, if it has them."""
+    others = {title: own for title, own in result_sheets.SHEETS.items() if FOUND not in own}
+    sheets = read_sheets(table.path, others) if "named" in table.columns or FOUND in table.columns else {}
+    lists = result_sheets.gathered(sheets)
+    return [lists[row.key("image")] if "brands" in sheets else {} for row in table.rows]
 
 
 def _result(row: Row, entries: Mapping[str, Any]) -> Result:
@@ -56,12 +61,10 @@ def _result(row: Row, entries: Mapping[str, Any]) -> Result:
     if wrong := [scale for scale, rating in ratings.items() if len(rating.ends) < 2]:
         raise row.error(f"the rating '{wrong[0]}' lacks its 'ends'. Mend or clear the cell.")
     brands = [] if _is_plain(lists) else lists.structured("brands", list[FoundBrand]) or []
-    if FOUND in row.cells and not _is_intact(row, entries):
+    if FOUND in row.cells and row.text(FOUND) != "; ".join(one.name for one in brands):
         # The sheet of brands has been sorted or edited, or left behind.
-        kept = {one.name: one for one in brands}
-        brands = [kept.get(one, FoundBrand(one, 1.0)) for one in _listed(row, FOUND)]
-        given = {one.name for one in names if one.source != "brands"}
-        brands = [one for one in brands if one.name in kept or one.name not in given]
+        kept, found = {one.name: one for one in brands}, filter(None, row.text(FOUND).split("; "))
+        brands = [kept.get(name, FoundBrand(name, 1.0)) for name in found]
     known = [one.name for one in names] + [one.name for one in brands]
     reasons = row.text("review").splitlines() if FOUND in row.cells else row.items("review")
     return Result(
@@ -82,15 +85,7 @@ def _result(row: Row, entries: Mapping[str, Any]) -> Result:
 def _is_plain(row: Row) -> bool:
     """Whether `brands` is `Nike; Puma`, and not JSON."""
     cell = row.cells.get("brands")
-    return isinstance(cell, str | int) and not row.text("brands").startswith(("[{", "[]"))
-
-
-def _is_intact(row: Row, entries: Mapping[str, Any]) -> bool:
-    return row.text(FOUND) == "; ".join(entries.get("listed", ()))
-
-
-def _listed(row: Row, column: str) -> list[str]:
-    return list(filter(None, row.text(column).split("; ")))
+    return isinstance(cell, str | int) and row.text("brands")[:2] not in ("", "[{", "[]")
 
 
 def _typed_brands(
@@ -99,15 +94,13 @@ def _typed_brands(
     """Returns the row's brands if a person has changed or checked them, and else None."""
     before = result.all_brands
     brands = None
-    if row.text("brands") != row.text(FOUND) if FOUND in row.cells else _is_plain(row):
+    if (FOUND in row.cells or _is_plain(row)) and row.text("brands") != "; ".join(before):
         brands = known.of([row.text("brands")])
-    if entries and FOUND in row.cells and not _is_intact(row, entries):
+    if entries and set(entries["listed"]) != set(before):
         listed = known.of(entries["listed"])
-        if set(listed) != set(before):
-            removed = set(before) - set(listed)
-            added = [one for one in listed if one not in before]
-            both = [*(before if brands is None else brands), *added]
-            brands = [one for one in dict.fromkeys(both) if one not in removed]
+        added = [one for one in listed if one not in before]
+        both = dict.fromkeys([*(before if brands is None else brands), *added])
+        brands = [one for one in both if one in listed or one not in before]
     leading = _as_written(row.text("brand"), before)
     if "brand" in row.cells and leading != (result.brand or ""):
         typed = known.of([leading])

@@ -10,7 +10,7 @@ from typing import Any
 from tfcap.tables.rows import Row
 
 MAIN = "results"
-# What `brands` held at first. It is hidden, and tells which of two sheets a person has edited.
+# The brands that tfcap found. It is hidden, and tells which of two sheets a person has edited.
 FOUND = "found"
 _BOX = ("x", "y", "width", "height")
 # Each sheet's columns, with their widths in characters.
@@ -34,7 +34,8 @@ def spread(result: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, object
     given = [one["name"] for one in names if one["type"] == "BRAND"]
     brands = list(dict.fromkeys([*(one["name"] for one in found), *given]))
     plain = {
-        **dict.fromkeys(("brands", FOUND), "; ".join(brands)),
+        "brands": "; ".join(brands),
+        FOUND: "; ".join(brands[: len(found)]),
         "review": "\n".join(result.get("review") or ()),
         "named": "; ".join(one["name"] for one in names),
         "rated": "; ".join(f"{scale} {one['expected']:.1f}" for scale, one in ratings.items()),

@@ -44,6 +44,7 @@ ACTIONS = _words("""
 
 # Nouns that the tagger often takes for verbs.
 THINGS = _words("""
+    branding
     awning bear building bus ceiling clothing frisbee frosting hydrant icing kite oven pizza
     railing shower sink skier surfer tie toilet topping train zebra
 """)

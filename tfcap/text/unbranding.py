@@ -10,7 +10,8 @@ _BRAND = "\0"
 _END = r"(?=[,.!?]|$| (?:and|at|by|in|near|next|on|while|with)\b)"
 _MARK = r"(?: (?:logos?|branding|brand|labels?))"
 _RULES = [
-    (rf"{_BRAND}(?:,| and) (?={_BRAND})", ""),
+    (rf"{_BRAND}(?:,| and) (?={_BRAND}|\p{{Lu}})", ""),
+    (rf"(?<= \p{{Lu}}\S*)(?:,| and) {_BRAND}", ""),
     (rf",? (?:with|featuring|and) (?:the |an? )?{_BRAND}{_MARK}(?: on (?:it|them))?{_END}", ""),
     (rf"(?<=\w),? (?:featuring|by|from|at|in|for|and) {_BRAND}{_END}", ""),
     (rf"(?<=^|\b(?:of|with) ){_BRAND}{_END}", "a product"),

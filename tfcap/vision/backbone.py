@@ -96,9 +96,13 @@ class Backbone:
         features = {"pooled": tf.cast(outputs["pooled"], tf.float32)}
         if grid:
             regions = tf.reshape(outputs["grid"], (-1, self.grid**2, outputs["grid"].shape[-1]))
-            shares = _shares(self.grid, grid)
-            features["grid"] = tf.matmul(np.kron(shares, shares), tf.cast(regions, tf.float32))
+            features["grid"] = self.averaged(tf.cast(regions, tf.float32), grid)
         return features
+
+    def averaged(self, regions: tf.Tensor, grid: int) -> tf.Tensor:
+        """From its own grid of regions to [B, G*G, D]."""
+        shares = _shares(self.grid, grid)
+        return regions if grid == self.grid else tf.matmul(np.kron(shares, shares), regions)
 
     def encoder(self, grid: int = 0) -> Encoder:
         """Returns a call as a graph function. A frozen one uses threads, so no graph calls it."""

@@ -36,12 +36,13 @@ class Photo:
     metadata: Metadata
 
     @classmethod
-    def read(cls, given: GivenImage, size: int, with_metadata: bool = False) -> Photo:
+    def read(cls, given: GivenImage, size: int, with_metadata: bool = False, detail: int = 0) -> Photo:
+        """A JPEG is decoded with at least `detail` pixels a side, if it has them."""
         data = given.read()
-        with images.decoded(data, pixels.DECODE_MARGIN * size) as image:
-            square, detail = pixels.squared(image, size), _shrunk(image)
+        with images.decoded(data, max(detail, pixels.DECODE_MARGIN * size)) as image:
+            square, kept = pixels.squared(image, size), _shrunk(image)
         metadata = read_metadata(data, given.path) if with_metadata else Metadata([], [])
-        return cls(given.path, square, detail, given.entities, metadata)
+        return cls(given.path, square, kept, given.entities, metadata)
 
 
 def _shrunk(image: np.ndarray) -> np.ndarray:

@@ -70,7 +70,7 @@ def _described(pictures: list[sets.Picture]) -> Iterator[dict[str, object]]:
         photos = [Photo.read(one, model.backbone.size) for one in each_image(p.path for p in own)]
         batch = inputs.with_features(model, {"pixels": np.stack([one.square for one in photos])})
         batch |= sources.as_batch([sources.Hints()] * len(own))
-        looked = second and second.rows(photos, batch, range(len(own)), None, False).values()
+        looked = second and second.rows(photos, batch)
         for picture, row in zip(own, looked or outputs.rows(generate(batch)), strict=True):
             caption, evidence = row["captions"][0].decode(), row["evidence"].tolist()
             yield {"image": picture.key, "caption": caption, "evidence": evidence}

@@ -33,6 +33,8 @@ _ABOUT = words_of("""
     i we you my our your me here this these those shown pictured type appears seems probably
     possibly
 """)
+# The model writes these for the brand, whatever else they mean.
+_BRANDS = words_of("cisco converse corona supreme xerox")
 # Plain words that WordNet lacks, or takes for a name.
 _MISSED = words_of("during whose black-and-white multi-colored creek")
 _PRONOUNS = words_of("it them him her itself themselves himself herself together nearby apart away")
@@ -54,7 +56,7 @@ def main() -> None:
     found = {one for one in found if not any(map(people.is_guess, {one, *one.split("-")}))}
     own = files.read_json(RunDirectory.starter().vocabulary, Vocabulary).words
     found |= {*filter(_WORD.fullmatch, own), *_MISSED, ",", "'s"}
-    found -= _QUOTING | _ABOUT
+    found -= _QUOTING | _ABOUT | _BRANDS
     links = (
         found & {*phrases.LINKS, *phrases.DETERMINERS, "during", "whose"} - _PRONOUNS - _PARTICLES
     )
