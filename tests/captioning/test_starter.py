@@ -30,7 +30,7 @@ from tfcap.text.brands import Brand
 from tfcap.text.proper_nouns import name_words
 from tfcap.training import setup
 from tfcap.training.trainer import train
-from tfcap.vision.spotting import spotter_for
+from tfcap.vision.spotting import spotting_for
 
 HOPPER = Path(matplotlib.get_data_path(), "sample_data/grace_hopper.jpg")
 STARTER = RunDirectory.starter()
@@ -208,7 +208,7 @@ def test_metadata_gives_names_with_their_source(captioner, tmp_path):
 def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_path):
     logo = HOPPER.with_name("logo2.png")
     model, brands = load(STARTER), (Brand("Matplotlib"),)
-    folder = export(model, tmp_path, spotter=spotter_for(model.backbone, brands, None), check=False)
+    folder = export(model, tmp_path, spotting=spotting_for(model.backbone, brands, None), check=False)
     expected = captioner.caption([HOPPER, logo], entities="EVENT:Día 1", brands=brands)
     assert [result.brand for result in expected] == [None, "Matplotlib"]
     assert expected[1].names[1] == Name("Matplotlib", "BRAND", "brands")

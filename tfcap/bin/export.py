@@ -22,6 +22,8 @@ _SMOLVLM, _OPEN = shared_flags.smolvlm()
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the versions.", required=True)
 _BRANDS = shared_flags.brands()
 _EXAMPLES = shared_flags.brand_examples()
+_CLOSER = shared_flags.look_closer()
+_NEUTRAL = shared_flags.gender_neutral()
 _BEAM_SIZE = shared_flags.beam_size()
 _WEIGHTS = shared_flags.backbone_weights()
 # The machine that serves the model may have no bfloat16.
@@ -37,16 +39,18 @@ def main(_: list[str]) -> None:
     from tfcap.export.saved_model import export
     from tfcap.runs import smolvlm
     from tfcap.runs.loading import load
-    from tfcap.vision.spotting import spotter_for
+    from tfcap.vision.spotting import spotting_for
 
     model = load(run, arithmetic.for_export(_PRECISION.value), _WEIGHTS.value)
-    output, spot = files.locate(_OUTPUT.value), spotter_for(model.backbone, brands, _EXAMPLES.value)
+    output = files.locate(_OUTPUT.value)
+    spotting = spotting_for(model.backbone, brands, _EXAMPLES.value)
     vlm = None
     if _MODEL.value == SMOLVLM:
         floats = arithmetic.for_export(_PRECISION.value).backbone
         vlm = smolvlm.load(model, arithmetic.Plan(floats, floats), _SMOLVLM.value)
         vlm = vlm.opened() if _OPEN.value else vlm
-    version = export(model, output, _BEAM_SIZE.value, spot, vlm=vlm)
+    options = {flag.name: flag.value for flag in (_BEAM_SIZE, _CLOSER, _NEUTRAL)}
+    version = export(model, output, spotting=spotting, vlm=vlm, **options)
     command.tell(f"Wrote a SavedModel to {version}, and checked it in a fresh process.")
 
 

@@ -25,6 +25,7 @@ _OUTPUT = flags.DEFINE_string("output", None, "A .csv, .xlsx or .jsonl file.", r
 _OVERWRITE = shared_flags.overwrite()
 _BRANDS = shared_flags.brands()
 _EXAMPLES = shared_flags.brand_examples()
+_CLOSER = shared_flags.look_closer()
 _OBJECTS = flags.DEFINE_string("objects", None, "Your own words to choose from, one a line.")
 _REUSE = flags.DEFINE_multi_string(
     "reuse", [], "Records of SigLIP features, whose photos need no encoding; repeatable."
@@ -48,7 +49,7 @@ def main(paths: list[str]) -> int:
         runtime.start_tensorflow()
         from tfcap.inference.labelling import Options, label
 
-        options = Options(brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value)
+        options = Options(brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value, _CLOSER.value)
         return lambda photos: label(photos, output.parent, options)
 
     job.run(Worker(start, LABEL_CHUNK), "Labelling")

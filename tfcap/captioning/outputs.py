@@ -20,12 +20,13 @@ def rows(tensors: Tensors) -> Iterator[Row]:
 
 
 def read(row: Row, model: Model, spotted: Sequence[FoundBrand] = ()) -> Output:
-    """Returns a row of `generation.generate` as plain values, with the brands found without it."""
+    """Returns a row of `generation.generate` as plain values, after the `spotted` brands."""
     captions = [caption.decode() for caption in row["captions"]]
-    found = {one.name: _short(one.confidence) for one in spotted}
-    for brand, chance in zip(model.vocabulary.brands, row.get("confidences", ()), strict=True):
+    found = {one.name: FoundBrand(one.name, _short(one.confidence), one.box) for one in spotted}
+    own = zip(model.vocabulary.brands, row.get("confidences", ()), strict=True)
+    for brand, chance in sorted(own, key=lambda one: -one[1]):
         if chance:
-            found[brand.name] = max(_short(chance), found.get(brand.name, 0))
+            found.setdefault(brand.name, FoundBrand(brand.name, _short(chance)))
     ratings = {}
     for name, scale in model.info.scales.items():
         shares = row.get(f"distribution/{name}")
@@ -37,7 +38,7 @@ def read(row: Row, model: Model, spotted: Sequence[FoundBrand] = ()) -> Output:
         caption=captions[0],
         beams=tuple(filter(None, captions)),
         score=_short(row["scores"][0]) if model.writes else None,
-        brands=tuple(FoundBrand(*one) for one in sorted(found.items(), key=lambda one: -one[1])),
+        brands=tuple(found.values()),
         ratings=ratings,
         confidence=_short(row["confidence"]) if "confidence" in row else None,
         review=tuple(reason.decode() for reason in row.get("review", ()) if reason),

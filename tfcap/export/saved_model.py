@@ -12,15 +12,16 @@ import tensorflow as tf
 from PIL import Image
 from tensorflow_serving.apis import prediction_log_pb2
 
+from tfcap.captioning import generation
 from tfcap.captioning.model import Model
-from tfcap.captioning.vlm import Vlm
+from tfcap.captioning.vlm import SEARCH, Vlm
 from tfcap.errors import TfcapError
 from tfcap.export import replay
 from tfcap.export.signatures import Signatures
 from tfcap.models.base import Tensors
 from tfcap.storage import files
 from tfcap.storage.files import Location
-from tfcap.vision.brand_spotter import BrandSpotter
+from tfcap.vision.spotting import Spotting
 
 _KIND = "versions"
 
@@ -29,22 +30,27 @@ def export(
     model: Model,
     output: Location,
     beam_size: int | None = None,
-    spotter: BrandSpotter | None = None,
+    spotting: Spotting | None = None,
     check: bool = True,
     vlm: Vlm | None = None,
+    look_closer: bool = True,
+    gender_neutral: bool = False,
 ) -> Location:
     """Writes the signatures of `Signatures` as the next version in `output`, and returns that.
 
-    A server that watches `output` sees the version only once it is whole and has passed the check.
+    A server that watches `output` can load the version only once it is whole and checked.
     With a `vlm`, that writes the captions, and `model` is its starter.
     """
     assert model.backbone
     files.require_own(output, "export", _KIND)  # This should not wait for the tracing.
     # Variables held by a plain tf.Module are lost to the graph loader that servers use.
     archive, others = keras.export.ExportArchive(), vlm.parts if vlm else []
+    others += [spotting.pooler] if spotting else []
     for part in (*model.layers, model.backbone.model, *model.tokenizer.resources, *others):
         archive.track(part)
-    signatures, sample, requests = Signatures(model, beam_size, spotter, vlm), _sample(), {}
+    search = generation.adjusted(SEARCH if vlm else model.config.search, beam_size, gender_neutral)
+    signatures = Signatures(model, search, spotting, look_closer, vlm)
+    sample, requests = _sample(), {}
     for name, (function, specs) in signatures.by_name().items():
         archive.add_endpoint(name, function, specs)
         requests[name] = {spec.name: sample[spec.name] for spec in specs}

@@ -9,29 +9,34 @@ import tensorflow as tf
 
 from tfcap.captioning import generation, given, inputs, vlm
 from tfcap.captioning.model import Model
+from tfcap.config import SearchConfig
 from tfcap.export import graph_decoding
 from tfcap.models.base import Tensors
-from tfcap.vision.brand_spotter import BrandSpotter
+from tfcap.schema.results import doubt_about
+from tfcap.vision.spotting import SURE, Spotting
 
 _IMAGE = [tf.TensorSpec([None], tf.string, "image")]
 _LABELS = [
     tf.TensorSpec([None, None], tf.string, name) for name in ("entities", "offers", "objects")
 ]
-_BOOSTS = [tf.TensorSpec([], tf.float32, name) for name in ("object_boost", "entity_boost")]
+# A server's batching and its row format need a first dimension on every input.
+_BOOSTS = [tf.TensorSpec([None], tf.float32, name) for name in ("object_boost", "entity_boost")]
+# The score where there is no caption. JSON has no infinity.
+NO_SCORE = -1e9
 
 
 class Signatures:
     def __init__(
         self,
         model: Model,
-        beam_size: int | None,
-        spotter: BrandSpotter | None,
+        search: SearchConfig,
+        spotting: Spotting | None = None,
+        look_closer: bool = True,
         careful: vlm.Vlm | None = None,
     ) -> None:
-        """Every signature looks for the `spotter`'s brands, and names those that it finds."""
-        self._model, self._spotter, self._vlm = model, spotter, careful
-        search = vlm.SEARCH if careful else model.config.search
-        self._search = generation.with_beams(search, beam_size)
+        """Every signature looks for the brands of `spotting`, and names the prominent ones."""
+        self._model, self._search, self._spotting, self._vlm = model, search, spotting, careful
+        self._detail = spotting.detail_size if spotting and look_closer else 0
         # Each is traced once, for all the signatures that use it.
         self._encode = tf.function(self._features, _IMAGE, autograph=False)
         self._plain = tf.function(lambda image: self._generate(image), _IMAGE, autograph=False)
@@ -49,19 +54,12 @@ class Signatures:
 
     def beams(self, image: tf.Tensor) -> Tensors:
         outputs = self._generate(image, keep=self._search.beam_size)
-        return {"captions": outputs["captions"], "scores": outputs["scores"]}
+        return {key: outputs[key] for key in ("captions", "scores", "error")}
 
     def describe(self, image: tf.Tensor) -> Tensors:
         outputs = self._plain(image)
-        described = _best(outputs)
-        if "brands" in outputs:
-            confidence = tf.reduce_max(outputs["confidences"], 1)
-            likeliest = tf.gather(
-                outputs["brands"], tf.argmax(outputs["confidences"], 1), batch_dims=1
-            )
-            described["brand"] = tf.where(confidence > 0, likeliest, "")
-            described["brand_confidence"] = confidence
-        return described | {key: value for key, value in outputs.items() if "/" in key}
+        own = {key: one for key, one in outputs.items() if key.startswith("brand") or "/" in key}
+        return _best(outputs) | own
 
     def with_labels(
         self,
@@ -74,19 +72,22 @@ class Signatures:
     ) -> Tensors:
         """`entities` must appear, and `offers` may. All labels are [B, C], padded with ""."""
         labels = {"required": entities, "offers": offers, "objects": objects}
-        outputs = self._generate(image, labels, tf.stack([object_boost, entity_boost]))
-        failed = outputs["scores"][:, 0] == float("-inf")
-        error = tf.where(failed, "the names cannot fit in a caption", "")
-        return (
-            _best(outputs) | {key: outputs[key] for key in ("names", "sources")} | {"error": error}
-        )
+        outputs = self._generate(image, labels, tf.stack([object_boost, entity_boost], 1))
+        return _best(outputs) | {key: outputs[key] for key in ("names", "sources")}
 
-    def _features(self, image: tf.Tensor) -> Tensors:
+    def _features(self, image: tf.Tensor) -> tuple[Tensors, Tensors, tf.Tensor]:
+        """Also returns what is spotted, and each file's error."""
         assert self._model.backbone
-        sizes = [self._vlm.backbone.size] if self._vlm else []
-        pixels, *larger = graph_decoding.load_each(image, self._model.backbone.size, *sizes)
-        features = inputs.with_features(self._model, {"pixels": pixels})
-        return features | self._vlm.features(*larger) if self._vlm else features
+        wanted = {"pixels": self._model.backbone.size, "details": self._detail}
+        wanted["careful"] = self._vlm.backbone.size if self._vlm else 0
+        sizes = {name: size for name, size in wanted.items() if size}
+        loaded, errors = graph_decoding.load_each(image, list(sizes.values()), self._detail)
+        squares, spotted = dict(zip(sizes, loaded, strict=True)), {}
+        features = inputs.encoded(self._model, squares["pixels"], bool(self._spotting))
+        if self._spotting:
+            spotted = self._spotting(features.pop("patches"), squares.get("details"))
+        careful = self._vlm.features(squares["careful"]) if self._vlm else {}
+        return features | careful, spotted, errors
 
     def _generate(
         self,
@@ -95,37 +96,58 @@ class Signatures:
         boosts: tf.Tensor | float = 1.0,
         keep: int = 1,
     ) -> Tensors:
-        """Adds any `brands` [B, C], which `confidences` are for."""
         model, labels = self._model, labels or {}
         nothing = tf.zeros_like(image)[:, None]  # It spares the graph a list of width 0.
-        batch = self._encode(image)
+        batch, spotted, errors = self._encode(image)
         parts = {"entity": labels.get("required", nothing)}
-        if self._spotter:
-            spotted, confidences = self._spotter(batch["pooled"])
-            most = tf.reduce_max(tf.math.count_nonzero(spotted, 1, dtype=tf.int32))
-            parts["brands"] = tf.where(spotted == "", "", "BRAND:" + spotted)[:, :most]
+        if spotted:
+            parts["brands"] = tf.where(spotted["prominent"], "BRAND:" + spotted["brands"], "")
         parts["labels"] = tf.concat([labels.get("offers", nothing), nothing], 1)
         names = tf.concat(list(parts.values()), 1)
         sources = tf.concat([tf.fill(tf.shape(part), source) for source, part in parts.items()], 1)
-        if self._spotter:
-            names = given.without_aliases(names, self._spotter.brands)
+        if self._spotting:
+            names = given.without_aliases(names, self._spotting.brands)
         objects = tf.concat([labels.get("objects", nothing), nothing], 1)
         batch |= {"object_labels": objects, "entity_labels": names, "boosts": boosts}
-        if labels or self._spotter:
+        if labels or spotted:
             batch |= {"sources": sources, "required": (sources != "labels") & (names != "")}
 
         if self._vlm:
             outputs = vlm.generate(self._vlm, batch, self._search, keep)
         else:
             outputs = generation.generate(model, batch, self._search, keep)
-        if own := [brand.name for brand in model.vocabulary.brands]:
-            outputs["brands"] = tf.tile([own], (tf.size(image), 1))
-        if self._spotter:
-            for key, values in {"brands": spotted, "confidences": confidences}.items():
-                outputs[key] = tf.concat([outputs[key], values], 1) if own else values
-        return outputs
+        unfit = (errors == "") & ~tf.math.is_finite(outputs["scores"][:, 0])
+        errors = tf.where(unfit, "the names cannot fit in a caption", errors)
+        return _with_errors(outputs | self._brands(outputs, spotted), errors)
+
+    def _brands(self, outputs: Tensors, spotted: Tensors) -> Tensors:
+        """As in `outputs.read`, a spotted brand leads, or else the model's likeliest."""
+        found = {}
+        if own := [brand.name for brand in self._model.vocabulary.brands]:
+            chance = tf.reduce_max(outputs["confidences"], 1)
+            likeliest = tf.gather(own, tf.argmax(outputs["confidences"], 1))
+            found = {"brand": tf.where(chance > 0, likeliest, ""), "brand_confidence": chance}
+        if spotted:
+            brands, chances = spotted["brands"], spotted["confidences"]
+            for key, first in {"brand": brands[:, 0], "brand_confidence": chances[:, 0]}.items():
+                found[key] = tf.where(chances[:, 0] > 0, first, found.get(key, first))
+            found |= {"brands": brands, "brand_confidences": chances, "brand_boxes": spotted["boxes"]}
+            doubts = tf.where((chances > 0) & (chances < SURE), doubt_about("") + brands, "")
+            found["review"] = tf.concat([outputs.get("review", doubts[:, :0]), doubts], 1)
+        return found
+
+
+def _with_errors(outputs: Tensors, errors: tf.Tensor) -> Tensors:
+    """Empties the rows that have an error."""
+
+    def emptied(values: tf.Tensor, blank: tf.Tensor | float) -> tf.Tensor:
+        return tf.where(tf.reshape(errors == "", [-1] + [1] * (values.shape.rank - 1)), values, blank)
+
+    scores = emptied(tf.maximum(outputs["scores"], NO_SCORE), NO_SCORE)
+    rest = {key: emptied(one, tf.zeros([], one.dtype)) for key, one in outputs.items()}
+    return rest | {"scores": scores, "error": errors}
 
 
 def _best(outputs: Tensors) -> Tensors:
-    verdict = {key: outputs[key] for key in ("confidence", "review") if key in outputs}
-    return {"caption": outputs["captions"][:, 0], "score": outputs["scores"][:, 0]} | verdict
+    rest = {key: outputs[key] for key in ("confidence", "review", "error") if key in outputs}
+    return {"caption": outputs["captions"][:, 0], "score": outputs["scores"][:, 0]} | rest

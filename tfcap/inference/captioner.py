@@ -29,7 +29,6 @@ from tfcap.schema.results import Result
 from tfcap.storage.files import PathLike
 from tfcap.vision import pixels
 from tfcap.vision.photo import Photo
-from tfcap.vision.regions import DETAIL_SIZE
 from tfcap.vision.spotting import Spotting, spotting_for
 
 AnyLabels = PathLike | Sequence[PathLike] | Labels
@@ -146,7 +145,7 @@ class Captioner:
                 if self._alone or (result.confidence or 0) > (draft.result.confidence or 0):
                     draft.result = result
 
-        detail = DETAIL_SIZE if spotter and look_closer else 0
+        detail = spotter.detail_size if spotter and look_closer else 0
         read = functools.partial(Photo.read, size=self._size, with_metadata=metadata, detail=detail)
         batches = pixels.loaded_ahead(given_images, read, BATCH_SIZE)
         yield from handover.revised(map(drafted, batches), revise)  # type: ignore[arg-type]

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,7 +11,10 @@ import numpy as np
 from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 from tfcap.photos import images
+from tfcap.photos.given_images import GivenImage
 from tfcap.records import codec
+from tfcap.schema.outputs import FoundBrand
+from tfcap.vision.photo import Photo
 from tfcap.records.feature_cache import FeatureCache
 from tfcap.records.manifest import Records
 from tfcap.schema.backbones import BATCH_SIZE, LABEL_CHUNK
@@ -21,7 +23,7 @@ from tfcap.text.brands import Brand
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone
 from tfcap.vision.labeller import ObjectLabeller
-from tfcap.vision.spotting import spotter_for
+from tfcap.vision.spotting import Spotting, spotting_for
 
 _Pooled = np.ndarray | images.UnreadableImageError
 
@@ -36,6 +38,7 @@ class Options:
     reuse: Sequence[Records] = ()
     backbone_weights: str | None = None
     precision: str = "auto"
+    look_closer: bool = True
 
 
 def label(paths: Sequence[Path], folder: Path, options: Options) -> Iterator[dict[str, object]]:
@@ -43,16 +46,20 @@ def label(paths: Sequence[Path], folder: Path, options: Options) -> Iterator[dic
     quickest = arithmetic.for_labelling(options.precision)
     backbone = Backbone("siglip", options.backbone_weights, quickest)
     encoder, weights = _Encoder(backbone, options.reuse), backbone.id.weights
-    spotter = spotter_for(backbone, options.brands, options.brand_examples)
+    spotting = spotting_for(backbone, options.brands, options.brand_examples)
     labeller = ObjectLabeller.pretrained(weights, options.objects)
 
     for start in range(0, len(paths), LABEL_CHUNK):
         chunk = paths[start : start + LABEL_CHUNK]
-        encoded = encoder(chunk)
+        if spotting and options.look_closer:
+            encoded, brands = zip(*_looked_at(chunk, backbone, spotting), strict=True)
+        else:
+            encoded, brands = tuple(encoder(chunk)), ((),) * len(chunk)
         blank = np.zeros(backbone.width, np.float32)
         pooled = np.stack([one if isinstance(one, np.ndarray) else blank for one in encoded])
-        brands = spotter.find(pooled) if spotter else itertools.repeat(())
-        results = zip(chunk, encoded, labeller(pooled).numpy(), brands, strict=False)
+        if spotting and not options.look_closer:
+            brands = tuple(spotting.spotter.find(pooled))
+        results = zip(chunk, encoded, labeller(pooled).numpy(), brands, strict=True)
         for path, vector, words, found in results:
             row: dict[str, object] = {"image": _spelling(path, folder)}
             if isinstance(vector, images.UnreadableImageError):
@@ -61,6 +68,22 @@ def label(paths: Sequence[Path], folder: Path, options: Options) -> Iterator[dic
                 row["objects"] = _cell([word.decode() for word in words if word])
                 row["entities"] = _cell([f"BRAND:{brand.name}" for brand in found])
             yield row
+
+
+def _looked_at(
+    paths: Sequence[Path], backbone: Backbone, spotting: Spotting
+) -> Iterator[tuple[_Pooled, Sequence[FoundBrand]]]:
+    """Reads every photo, since records hold no pixels to cut crops from."""
+
+    def read(path: Path) -> Photo:
+        return Photo.read(GivenImage("", path), backbone.size, detail=spotting.detail_size)
+
+    for batch in pixels.loaded_ahead(paths, read, BATCH_SIZE):
+        if photos := [one for _, one in batch if isinstance(one, Photo)]:
+            features = backbone.encoder(backbone.grid)(np.stack([one.square for one in photos]))
+            found = (one.brands for one in spotting.find(photos, features["grid"], closer=True))
+            sound = zip(features["pooled"].numpy(), found, strict=True)
+        yield from (next(sound) if isinstance(one, Photo) else (one, ()) for _, one in batch)
 
 
 class _Encoder:

@@ -74,7 +74,7 @@ def from_spotter(spotting: Spotting, look_closer: bool) -> Source:
         names = tuple(Name(brand, "BRAND", "brands") for brand in sighting.prominent)
         return Hints(required=names, brands=sighting.brands, doubts=sighting.doubts)
 
-    return lambda photos, features: map(hints, spotting.find(photos, features, look_closer))
+    return lambda photos, features: map(hints, spotting.find(photos, features["patches"], look_closer))
 
 
 def gather(sources: Sequence[Source], photos: Sequence[Photo], features: Tensors) -> list[Hints]:

@@ -104,6 +104,13 @@ class Backbone:
         shares = _shares(self.grid, grid)
         return regions if grid == self.grid else tf.matmul(np.kron(shares, shares), regions)
 
+    def pooler(self, windows: np.ndarray) -> keras.Model:
+        """Returns `siglip.pooler` with the pretrained weights, in this arithmetic's floats."""
+        with _dtype_policy(self.arithmetic.policy):
+            model = siglip.pooler(Checkpoint(self.id.weights), windows)
+        set_arithmetic(model, dataclasses.replace(self.arithmetic, int8=False))
+        return model
+
     def encoder(self, grid: int = 0) -> Encoder:
         """Returns a call as a graph function. A frozen one uses threads, so no graph calls it."""
         if grid not in self._encoders:

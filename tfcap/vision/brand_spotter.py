@@ -1,13 +1,18 @@
-"""Finding a list of brands in SigLIP's `pooled` vector, by name or from a few example photos.
+"""Finding a list of brands in SigLIP's vectors, by name or from a few example photos.
 
-Each way gives a margin in logits, and a brand is found where its margin is positive. The limits
-were chosen on validation photos; docs/results.md has the figures.
+Each way gives a margin in logits, and a brand is found where its margin is positive. The weights
+and limits were chosen on validation photos; docs/results.md has the figures.
 
-Shapes: B images, N brands, S spellings (names and aliases), X examples, D width.
+Shapes: B images, W windows of each, of which the first is the whole picture, N brands, S spellings
+(names and aliases), K things, X examples, D width.
 """
 
 import dataclasses
+import functools
+import re
 from collections.abc import Mapping, Sequence
+from importlib import resources
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -20,16 +25,56 @@ from tfcap.vision import prompts
 from tfcap.vision.people_check import PeopleCheck
 
 _PROMPTS = ("{}", "{} logo", "a photo of a {} product", "a portrait of {}")
-_ANY_BRAND = ("a company logo", "a photo of a branded product")
+_LOGO, _PRODUCT = 0.36, 0.44
+# Prompts without a name, with their weights in every brand's margin and in a window's promise.
+_NAMELESS = {
+    "a brand logo": (0.29, 0.15),
+    "a brand name": (0.0, 0.15),
+    "a company logo": (-0.25, 0.0),
+    "an object": (-0.32, -0.65),
+    "a photo": (0.0, -0.35),
+}
+_LOGO_PROMISE = 0.7
 # Every spelling is another chance of a false alarm, so a longer list needs a higher logit.
-_THRESHOLD, _TUNED_FOR, _RISE = -9.5, 27, 1.25
-# Any logo fits every brand's prompt fairly well, so a brand must also beat a nameless one.
-_OVER_ANY_BRAND = 1.5
+_THRESHOLD, _TUNED_FOR, _RISE = 1.1, 27, 1.0
+# What a brand loses where the thing that it is named after fits better: the photo, and the window.
+_THING_SHOWN, _THING_HERE, _LEAST_THING = 0.6, 0.3, -10.0
 # "A portrait of Nike" fits a runner in Nike's shirt too, but by less than a face fits its name.
-_PORTRAIT_ALLOWANCE = 3.0
-# A brand that trails the best by more is usually only its look-alike.
-_BEHIND_BEST = 3.0
-_EXAMPLE_COSINE, _EXAMPLE_SCALE = 0.68, 40.0
+_PORTRAIT_ALLOWANCE, _KNOWN_FACE = 3.0, -6.0
+# A brand that trails another in the same window by more is only its look-alike.
+_BEHIND_BEST = 0.5
+# For a whole photo's mean cosine with a brand's examples, and a window's cosine with their mean.
+_EXAMPLE_COSINE, _WINDOW_COSINE, _EXAMPLE_SCALE = 0.68, 0.79, 40.0
+# A logistic regression on the margin, and the lead over the next brand in its window.
+_CALIBRATION, _MOST_LEAD = (-0.5, 0.8, 0.4), 6.0
+_NEVER = -1e4
+
+
+class Evidence(NamedTuple):
+    """Attributes:
+    margins: [B, W, N], and very low where another brand explains the window.
+    leads: [B, W, N], over the best other brand in the window.
+    strengths: [B, W, N]: name and examples together, by which brands are ranked.
+    """
+
+    margins: tf.Tensor
+    leads: tf.Tensor
+    strengths: tf.Tensor
+
+    def ranked(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """Returns the brands' numbers [B, N], the most prominent first, and their confidences.
+
+        That of a brand that is not found is 0. What fills the frame counts in the whole picture.
+        """
+        best = tf.argmax(self.margins, 1)[..., None]
+        margin, lead, strength = (
+            tf.gather(tf.transpose(one, (0, 2, 1)), best, batch_dims=2)[..., 0] for one in self
+        )
+        bias, by_margin, by_lead = _CALIBRATION
+        chance = tf.sigmoid(bias + by_margin * margin + by_lead * tf.minimum(lead, _MOST_LEAD))
+        prominence = tf.where(margin > 0, strength + self.strengths[:, 0] / 2, _NEVER)
+        order = tf.argsort(-prominence, stable=True)
+        return order, tf.gather(tf.where(margin > 0, chance, 0.0), order, batch_dims=1)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -38,10 +83,11 @@ class BrandSpotter:
 
     Attributes:
         brands: Those that it looks for, with their aliases, [N].
-        logos, portraits: Prompts for each spelling as a brand and as a person, [S, D].
+        logos, products, portraits: Prompts for each spelling, [S, D].
         personal: Whether each spelling reads as a person's name, [S].
         owners: Each spelling's brand, [S].
-        any_brand: The prompt for a brand without a name, [1, D].
+        things, thing_owners: Prompts for the common nouns in the spellings [K, D], and whose [K].
+        nameless: [any, D], for `_NAMELESS`.
         scale, bias: A logit is `scale * cosine + bias`.
         examples: Photos' vectors of unit length, [X, D].
         example_owners: Each example's brand, or -1 for none, [X].
@@ -49,10 +95,13 @@ class BrandSpotter:
 
     brands: tuple[Brand, ...]
     logos: np.ndarray
+    products: np.ndarray
     portraits: np.ndarray
     personal: np.ndarray
     owners: np.ndarray
-    any_brand: np.ndarray
+    things: np.ndarray
+    thing_owners: np.ndarray
+    nameless: np.ndarray
     people: PeopleCheck
     scale: float
     bias: float
@@ -80,9 +129,12 @@ class BrandSpotter:
         # SigLIP reads no punctuation, so Disney+ would be Disney to it.
         spoken = [one.replace("+", " plus ").strip() for one in spellings]
         texts = [prompt.format(one) for prompt in _PROMPTS for one in spoken]
+        nouns = [(n, word) for n, one in enumerate(spoken) for word in _common_words(one)]
+        literal = [f"a photo of a {word}" for _, word in nouns]
         # The check's own prompts come along, so that the text tower is loaded at most once.
-        embedded = prompts.embed([*texts, *_ANY_BRAND, *PeopleCheck.texts()], weights)
-        rows, rest = np.split(embedded.embeddings.astype(np.float32), [len(texts)])
+        embedded = prompts.embed([*texts, *literal, *_NAMELESS, *PeopleCheck.texts()], weights)
+        ends = np.cumsum([len(texts), len(literal), len(_NAMELESS)])
+        rows, things, nameless, _ = np.split(embedded.embeddings.astype(np.float32), ends)
         bare, logos, products, portraits = np.split(rows, len(_PROMPTS))
         people = PeopleCheck.pretrained(weights)
 
@@ -95,11 +147,14 @@ class BrandSpotter:
             photo_owners += [-1 if name == NO_BRAND else finder.place(name)] * len(vectors)
         return cls(
             brands=tuple(finder.brands),
-            logos=(logos + products) / 2,
+            logos=logos,
+            products=products,
             portraits=portraits,
-            personal=(bare * (portraits - logos)).sum(1) > 0,
+            personal=(bare * (portraits - (logos + products) / 2)).sum(1) > 0,
             owners=np.array([finder.place(one) for one in spellings], np.int32),
-            any_brand=rest[: len(_ANY_BRAND)].mean(0, keepdims=True),
+            things=things,
+            thing_owners=np.array([n for n, _ in nouns], np.int32),
+            nameless=nameless,
             people=people,
             scale=embedded.scale,
             bias=embedded.bias,
@@ -113,48 +168,93 @@ class BrandSpotter:
         return tuple(brand.name for brand in self.brands)
 
     def __call__(self, pooled: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """From float32 [B, D] to names and confidences [B, N], the likeliest first.
+        """From whole photos' vectors [B, D] to names and confidences [B, N], the likeliest first.
 
-        A brand that is found has a confidence over 0.5. The rest of a row is "" and 0.
+        After the brands that are found, a row is "" and 0.
         """
-        unit = tf.math.l2_normalize(pooled, 1)
-        of_people = self.people(unit)[:, None]
-        margins = self._by_name(unit, of_people)
-        if len(self.examples):
-            margins = tf.maximum(margins, tf.where(of_people, -np.inf, self._by_example(unit)))
-        margins, order = tf.math.top_k(margins, len(self.names))
-        found = margins > tf.maximum(0.0, margins[:, :1] - _BEHIND_BEST)
-        names = tf.where(found, tf.gather(self.names, order), "")
-        return names, tf.where(found, tf.sigmoid(margins / 2), 0.0)
+        order, chances = self.weigh(tf.math.l2_normalize(pooled, 1)[:, None], [True]).ranked()
+        return tf.where(chances > 0, tf.gather(self.names, order), ""), chances
 
     def find(self, pooled: tf.Tensor) -> list[tuple[FoundBrand, ...]]:
         """Returns each image's brands, the likeliest first."""
-        names, confidences = self(pooled)
-        return list(map(found_brands, names.numpy(), confidences.numpy(), strict=False))
+        return [
+            tuple(FoundBrand(name.decode(), float(chance)) for name, chance in zip(*row, strict=True) if name)
+            for row in zip(*(one.numpy() for one in self(pooled)), strict=True)
+        ]
 
-    def _by_name(self, unit: tf.Tensor, of_people: tf.Tensor) -> tf.Tensor:
-        logos, portraits, any_brand = (
-            self.scale * tf.matmul(unit, rows.T) + self.bias
-            for rows in (self.logos, self.portraits, self.any_brand)
+    def weigh(self, windows: tf.Tensor, large: Sequence[bool] | tf.Tensor) -> Evidence:
+        """Takes unit vectors [B, W, D], and which windows are `large` enough for examples."""
+        of_people = self.people(windows)[..., None]
+        margins = strengths = self._by_name(windows, of_people)
+        if len(self.examples):
+            matched = tf.convert_to_tensor(large)[:, None] & ~of_people
+            taught = tf.where(matched, self._by_example(windows), _NEVER)
+            # A name that is barred, as a face's is, says nothing against an example.
+            strengths = tf.maximum(margins, -10.0) + 2 * tf.nn.relu(taught)
+            margins = tf.maximum(margins, taught)
+        padded = tf.pad(strengths, [[0, 0], [0, 0], [0, 1]], constant_values=_NEVER)
+        first, second = tf.split(tf.math.top_k(padded, 2).values, 2, 2)
+        leads = strengths - tf.where(strengths == first, second, first)
+        return Evidence(tf.where(leads > -_BEHIND_BEST, margins, _NEVER), leads, strengths)
+
+    def promise(self, windows: tf.Tensor) -> tf.Tensor:
+        """[B, W]: how much each window looks like a logo, and like one of these in particular."""
+        weights = np.float32([own for _, own in _NAMELESS.values()])
+        best = tf.reduce_max(self._logits(windows, self.logos), 2)
+        return _LOGO_PROMISE * best + tf.linalg.matvec(self._logits(windows, self.nameless), weights)
+
+    def marks(self, brands: tf.Tensor) -> tf.Tensor:
+        """From brands' numbers to vectors [..., D] that score a window by how much it has of each."""
+        weights = np.float32([own for own, _ in _NAMELESS.values()])
+        firsts = np.unique(self.owners, return_index=True)[1]
+        named = (_LOGO * self.logos + _PRODUCT * self.products)[firsts] + weights @ self.nameless
+        return tf.gather(named, brands)
+
+    def _logits(self, windows: tf.Tensor, prompts: np.ndarray) -> tf.Tensor:
+        return self.scale * tf.einsum("bwd,sd->bws", windows, prompts) + self.bias
+
+    def _by_name(self, windows: tf.Tensor, of_people: tf.Tensor) -> tf.Tensor:
+        logos, products, portraits, nameless = (
+            self._logits(windows, rows)
+            for rows in (self.logos, self.products, self.portraits, self.nameless)
         )
+        shared = tf.linalg.matvec(nameless, np.float32([own for own, _ in _NAMELESS.values()]))
         threshold = _THRESHOLD + _RISE * max(0.0, float(np.log(len(self.owners) / _TUNED_FOR)))
-        margins = logos - tf.maximum(threshold, any_brand + _OVER_ANY_BRAND)
-        by_face = tf.where(
-            self.personal, portraits > logos, of_people & (portraits > logos + _PORTRAIT_ALLOWANCE)
-        )
-        by_spelling = tf.transpose(tf.where(by_face, -np.inf, margins))
-        return tf.transpose(tf.math.unsorted_segment_max(by_spelling, self.owners, len(self.names)))
+        margins = _LOGO * logos + _PRODUCT * products + shared[..., None] - threshold
+        if len(self.things):
+            things = _most(self._logits(windows, self.things), self.thing_owners, len(self.owners))
+            shown = tf.nn.relu(things - tf.maximum(logos, _LEAST_THING))
+            margins -= _THING_SHOWN * shown[:, :1] + _THING_HERE * shown
+        over = portraits - (logos + products) / 2
+        by_face = tf.where(self.personal, over > 0, of_people & (over > _PORTRAIT_ALLOWANCE))
+        # Any window of a famous face's photo holds a little of that face.
+        by_face |= (by_face & (portraits > _KNOWN_FACE))[:, :1]
+        return _most(tf.where(by_face, _NEVER, margins), self.owners, len(self.names))
 
-    def _by_example(self, unit: tf.Tensor) -> tf.Tensor:
-        """Only the brand of the nearest example counts, by its mean cosine."""
-        cosines = tf.matmul(unit, self.examples.T)
+    def _by_example(self, windows: tf.Tensor) -> tf.Tensor:
+        cosines = tf.einsum("bwd,xd->bwx", windows, self.examples)
         members = np.float32(self.example_owners[:, None] == np.arange(len(self.names)))
-        means = tf.matmul(cosines, members / np.maximum(1, members.sum(0)))
-        nearest = tf.gather(members, tf.argmax(cosines, 1)) > 0
-        return tf.where(nearest, _EXAMPLE_SCALE * (means - _EXAMPLE_COSINE), -np.inf)
+        members /= np.maximum(1, members.sum(0))
+        means = tf.einsum("bwx,xn->bwn", cosines, members)
+        lengths = np.linalg.norm(members.T @ self.examples, axis=1)
+        parts = means[:, 1:] / np.maximum(lengths, 1e-6) - _WINDOW_COSINE
+        margins = _EXAMPLE_SCALE * tf.concat([means[:, :1] - _EXAMPLE_COSINE, parts], 1)
+        look_alike = tf.gather(self.example_owners, tf.argmax(cosines, 2)) < 0
+        return tf.where(look_alike[..., None], _NEVER, margins)
 
 
-def found_brands(names: np.ndarray, confidences: np.ndarray) -> tuple[FoundBrand, ...]:
-    """Reads one image's row of what a `BrandSpotter` returns."""
-    pairs = zip(names, confidences, strict=True)
-    return tuple(FoundBrand(name.decode(), float(confidence)) for name, confidence in pairs if name)
+def _most(values: tf.Tensor, owners: np.ndarray, count: int) -> tf.Tensor:
+    """From [B, W, any] to each owner's greatest, [B, W, count]."""
+    greatest = tf.math.unsorted_segment_max(tf.transpose(values), owners, count)
+    return tf.maximum(tf.transpose(greatest), _NEVER)
+
+
+def _common_words(name: str) -> list[str]:
+    return [word for word in re.findall(r"\w{3,}", name.lower()) if word in _dictionary()]
+
+
+@functools.cache
+def _dictionary() -> frozenset[str]:
+    """SmolVLM's closed list serves, since it has no names."""
+    text = (resources.files("tfcap") / "smolvlm/words.txt").read_text("utf-8")
+    return frozenset(text.split("\n\n")[1].split())

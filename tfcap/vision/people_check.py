@@ -30,9 +30,10 @@ class PeopleCheck:
         return cls(*np.split(embeddings, [-len(_THINGS)]))
 
     def __call__(self, pooled: tf.Tensor) -> tf.Tensor:
-        """From [B, D] to [B]: whether a photo is more of people than of such things."""
+        """From [..., D] to [...]: whether a photo is more of people than of such things."""
         people, things = (
-            tf.reduce_max(tf.matmul(pooled, rows.T), 1) for rows in (self.people, self.things)
+            tf.reduce_max(tf.tensordot(pooled, rows.T, 1), -1)
+            for rows in (self.people, self.things)
         )
         return people > things
 

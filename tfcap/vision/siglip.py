@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from tfcap.layers.parts import MASKED
 from tfcap.vision.checkpoint import Checkpoint
 from tfcap.vision.network import Network, Tensor
 from tfcap.vision.siglip_encoder import Pretrained, Wiring, attend
@@ -20,18 +21,31 @@ def build(checkpoint: Checkpoint, int8: bool = False) -> Network:
     """Returns the network at the size that the weights were trained for."""
     tower = Wiring(checkpoint, "vision")
     pixels, x, side = encoded(tower, int8)
-    patches, width = side * side, x.shape[1]
+    width = x.shape[1]
+    pooled = _pooled(tower, x, np.ones((1, side * side), bool))
+    grid = layers.Lambda(lambda rows: tf.reshape(rows, (-1, side, side, width)))(x)
+    return Network(pixels, pooled, grid, (*stages(tower), "head"))
 
-    # The pooled vector is what one learned query gathers from the patches.
+
+def pooler(checkpoint: Checkpoint, windows: np.ndarray) -> keras.Model:
+    """From patches [B, T, D] to float32 [B, Q, D]: what each of the `windows` [Q, T] pools."""
+    tower = Wiring(checkpoint, "vision")
+    width = tower["head.probe"].size
+    patches = keras.Input((windows.shape[1], width), dtype="float32")
+    rows = _pooled(tower, keras.ops.reshape(patches, (-1, width)), windows)
+    pooled = keras.ops.cast(keras.ops.reshape(rows, (-1, len(windows), width)), "float32")
+    return keras.Model(patches, pooled, name="pooler")
+
+
+def _pooled(tower: Wiring, x: Tensor, windows: np.ndarray) -> Tensor:
+    """[B*T, D] to [B*Q, D]: what one learned query gathers from each window's patches."""
     weights = np.split(tower["head.attention.in_proj_weight"], 3)
     biases = np.split(tower["head.attention.in_proj_bias"], 3)
     query = weights[0] @ tower["head.probe"].reshape(-1) + biases[0]
     keys = tower.dense(x, "head.keys", weights[1], biases[1])
     values = tower.dense(x, "head.values", weights[2], biases[2])
-    y = _Probe(query, tower.heads, patches, name="head_probe")(keys, values)
-    pooled = tower.feed_forward(tower.linear(y, "head.attention.out_proj"), "head", "layernorm")
-    grid = layers.Lambda(lambda rows: tf.reshape(rows, (-1, side, side, width)))(x)
-    return Network(pixels, pooled, grid, (*stages(tower), "head"))
+    y = _Probe(query, tower.heads, windows, name="head_probe")(keys, values)
+    return tower.feed_forward(tower.linear(y, "head.attention.out_proj"), "head", "layernorm")
 
 
 def encoded(tower: Wiring, int8: bool) -> tuple[Tensor, Tensor, int]:
@@ -90,13 +104,16 @@ class _Attention(layers.Layer):
 
 
 class _Probe(Pretrained):
-    def __init__(self, query: np.ndarray, heads: int, patches: int, **options: Any) -> None:
+    def __init__(self, query: np.ndarray, heads: int, windows: np.ndarray, **options: Any) -> None:
         super().__init__(**options)
-        self.query, self.patches = self._weight("query", query.reshape(1, heads, 1, -1)), patches
+        self.query, self.windows = self._weight("query", query.reshape(1, heads, 1, -1)), windows
 
     def call(self, keys: Tensor, values: Tensor) -> Tensor:
-        queries = tf.tile(tf.reshape(self.query, (1, -1)), (tf.shape(keys)[0] // self.patches, 1))
-        return attend(queries, keys, values, self.query.shape[1], self.patches)
+        count, patches = self.windows.shape
+        rows = tf.shape(keys)[0] // patches * count
+        queries = tf.tile(tf.reshape(self.query, (1, -1)), (rows, 1))
+        bias = None if self.windows.all() else tf.cast(~self.windows * MASKED, keys.dtype)
+        return attend(queries, keys, values, self.query.shape[1], patches, bias)
 
     def compute_output_spec(self, keys: Tensor, values: Tensor) -> Tensor:
         return keras.KerasTensor(keys.shape, self.compute_dtype)

@@ -2,6 +2,8 @@
 
 import math
 import random
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +40,20 @@ def coco(root: Path, split: str) -> list[Case]:
     """Half of coco/, without the photos of `SPONSORS`."""
     paths = [one for one in sorted((root / "coco/images").iterdir()) if int(one.stem) not in SPONSORS]
     return shuffled(list(map(Case, paths[split == "test" :: 2])))
+
+
+def things(root: Path, split: str, names: Sequence[str]) -> list[Case]:
+    """The photos of `coco` whose captions have a word of one of the names."""
+    words = {word for name in names for word in name.lower().split()} - {"king", "peak"}
+    said = re.compile(rf"\b({'|'.join(words)})s?\b", re.IGNORECASE)
+    examples = read_annotations(root / "coco/captions.json").examples
+    shown = {Path(str(one.image)).name for one in examples if len(said.findall(" ".join(one.captions))) > 2}
+    return [one for one in coco(root, split) if one.path.name in shown]
+
+
+def sponsors(root: Path) -> list[Case]:
+    paths = (one for one in sorted((root / "coco/images").iterdir()) if int(one.stem) in SPONSORS)
+    return [Case(one, SPONSORS[int(one.stem)]) for one in paths]
 
 
 def pasted(root: Path, split: str, folder: Path) -> list[Case]:
