@@ -88,6 +88,8 @@ py_library(
 tools(
     exclude = [
         "tools/benchmarks/*",
+        "tools/checks/brand_sets.py",
+        "tools/checks/logistic.py",
         "tools/checks/expert_pairs.py",
         "tools/checks/usage.py",
         "tools/experiments/page_titles.py",

@@ -36,29 +36,31 @@ _NAMELESS = {
 }
 _LOGO_PROMISE = 0.7
 # Every spelling is another chance of a false alarm, so a longer list needs a higher logit.
-_THRESHOLD, _TUNED_FOR, _RISE = 1.1, 27, 1.0
+_THRESHOLD, _TUNED_FOR, _RISE = 1.5, 27, 1.0
+# The whole picture is one chance of a false alarm, and its windows are a hundred.
+_WHOLE, _WHOLE_ALONE = 2.4, 5.0
 # What a brand loses where the thing that it is named after fits better: the photo, and the window.
 _THING_SHOWN, _THING_HERE, _LEAST_THING = 0.6, 0.3, -10.0
 # "A portrait of Nike" fits a runner in Nike's shirt too, but by less than a face fits its name.
-_PORTRAIT_ALLOWANCE, _KNOWN_FACE = 3.0, -6.0
+_PORTRAIT_ALLOWANCE = 3.0
+# A name is a person's if it is so much nearer to prompts for people than to those for things.
+_A_PERSON = 0.024
 # A brand that trails another in the same window by more is only its look-alike.
 _BEHIND_BEST = 0.5
 # For a whole photo's mean cosine with a brand's examples, and a window's cosine with their mean.
-_EXAMPLE_COSINE, _WINDOW_COSINE, _EXAMPLE_SCALE = 0.68, 0.79, 40.0
-# A logistic regression on the margin, and the lead over the next brand in its window.
-_CALIBRATION, _MOST_LEAD = (-0.5, 0.8, 0.4), 6.0
+_EXAMPLE_COSINE, _WINDOW_COSINE, _EXAMPLE_SCALE = 0.71, 0.79, 40.0
+# A logistic regression of being right on the margin. `tools.checks.brands` fits it.
+_CALIBRATION = (-0.5, 1.27)
 _NEVER = -1e4
 
 
 class Evidence(NamedTuple):
     """Attributes:
     margins: [B, W, N], and very low where another brand explains the window.
-    leads: [B, W, N], over the best other brand in the window.
     strengths: [B, W, N]: name and examples together, by which brands are ranked.
     """
 
     margins: tf.Tensor
-    leads: tf.Tensor
     strengths: tf.Tensor
 
     def ranked(self) -> tuple[tf.Tensor, tf.Tensor]:
@@ -67,11 +69,10 @@ class Evidence(NamedTuple):
         That of a brand that is not found is 0. What fills the frame counts in the whole picture.
         """
         best = tf.argmax(self.margins, 1)[..., None]
-        margin, lead, strength = (
+        margin, strength = (
             tf.gather(tf.transpose(one, (0, 2, 1)), best, batch_dims=2)[..., 0] for one in self
         )
-        bias, by_margin, by_lead = _CALIBRATION
-        chance = tf.sigmoid(bias + by_margin * margin + by_lead * tf.minimum(lead, _MOST_LEAD))
+        chance = tf.sigmoid(_CALIBRATION[0] + _CALIBRATION[1] * margin)
         prominence = tf.where(margin > 0, strength + self.strengths[:, 0] / 2, _NEVER)
         order = tf.argsort(-prominence, stable=True)
         return order, tf.gather(tf.where(margin > 0, chance, 0.0), order, batch_dims=1)
@@ -84,7 +85,7 @@ class BrandSpotter:
     Attributes:
         brands: Those that it looks for, with their aliases, [N].
         logos, products, portraits: Prompts for each spelling, [S, D].
-        personal: Whether each spelling reads as a person's name, [S].
+        personal: Whether each spelling reads as a person's name: 0 no, 1 perhaps, 2 yes, [S].
         owners: Each spelling's brand, [S].
         things, thing_owners: Prompts for the common nouns in the spellings [K, D], and whose [K].
         nameless: [any, D], for `_NAMELESS`.
@@ -138,6 +139,11 @@ class BrandSpotter:
         bare, logos, products, portraits = np.split(rows, len(_PROMPTS))
         people = PeopleCheck.pretrained(weights)
 
+        as_portrait = (bare * (portraits - (logos + products) / 2)).sum(1)
+        as_anyone = bare @ (people.people.mean(0) - people.things.mean(0))
+        # Dove and UNICEF call up portraits too.
+        plain = np.array([one.lower() in _dictionary() or one.isupper() and " " not in one for one in spoken])
+
         photos, photo_owners = [rows[:0]], []
         for name, given in examples.items():
             vectors = np.asarray(given, np.float32)
@@ -150,7 +156,7 @@ class BrandSpotter:
             logos=logos,
             products=products,
             portraits=portraits,
-            personal=(bare * (portraits - (logos + products) / 2)).sum(1) > 0,
+            personal=np.where((as_portrait + as_anyone > _A_PERSON) & ~plain, 2, as_portrait > 0),
             owners=np.array([finder.place(one) for one in spellings], np.int32),
             things=things,
             thing_owners=np.array([n for n, _ in nouns], np.int32),
@@ -192,10 +198,8 @@ class BrandSpotter:
             # A name that is barred, as a face's is, says nothing against an example.
             strengths = tf.maximum(margins, -10.0) + 2 * tf.nn.relu(taught)
             margins = tf.maximum(margins, taught)
-        padded = tf.pad(strengths, [[0, 0], [0, 0], [0, 1]], constant_values=_NEVER)
-        first, second = tf.split(tf.math.top_k(padded, 2).values, 2, 2)
-        leads = strengths - tf.where(strengths == first, second, first)
-        return Evidence(tf.where(leads > -_BEHIND_BEST, margins, _NEVER), leads, strengths)
+        best = tf.reduce_max(strengths, 2, keepdims=True)
+        return Evidence(tf.where(strengths > best - _BEHIND_BEST, margins, _NEVER), strengths)
 
     def promise(self, windows: tf.Tensor) -> tf.Tensor:
         """[B, W]: how much each window looks like a logo, and like one of these in particular."""
@@ -221,14 +225,19 @@ class BrandSpotter:
         shared = tf.linalg.matvec(nameless, np.float32([own for own, _ in _NAMELESS.values()]))
         threshold = _THRESHOLD + _RISE * max(0.0, float(np.log(len(self.owners) / _TUNED_FOR)))
         margins = _LOGO * logos + _PRODUCT * products + shared[..., None] - threshold
+        count = tf.shape(windows)[1]
+        margins += tf.one_hot(0, count, tf.where(count > 1, _WHOLE, _WHOLE_ALONE), 0.0)[:, None]
         if len(self.things):
             things = _most(self._logits(windows, self.things), self.thing_owners, len(self.owners))
             shown = tf.nn.relu(things - tf.maximum(logos, _LEAST_THING))
             margins -= _THING_SHOWN * shown[:, :1] + _THING_HERE * shown
         over = portraits - (logos + products) / 2
-        by_face = tf.where(self.personal, over > 0, of_people & (over > _PORTRAIT_ALLOWANCE))
-        # Any window of a famous face's photo holds a little of that face.
-        by_face |= (by_face & (portraits > _KNOWN_FACE))[:, :1]
+        allowance = np.where(self.personal > 0, 0.0, _PORTRAIT_ALLOWANCE)
+        by_face = of_people & (over > allowance)
+        # Every window of a famous face's photo holds a little of that face, and an athlete is
+        # known by the sport and the shirt too.
+        by_face |= by_face[:, :1] & (over > 0)
+        by_face |= (self.personal > 1) & (of_people | of_people[:, :1] | (over > 0))
         return _most(tf.where(by_face, _NEVER, margins), self.owners, len(self.names))
 
     def _by_example(self, windows: tf.Tensor) -> tf.Tensor:

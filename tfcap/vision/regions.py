@@ -16,7 +16,7 @@ _LARGE, _SMALL = ((1, 1), (8 / 14, 3 / 14)), ((4 / 14, 2 / 14),)
 # A later crop's centre lies outside the earlier one, or this near its edge.
 _OVERLAP = 0.02
 # The windows that mark a brand are within this share of the way from the best one to the mean.
-_NEAR_PEAK = 0.3
+_NEAR_PEAK, _REACH = 0.25, 6
 
 
 class Windows:
@@ -39,22 +39,28 @@ class Windows:
         self.large = np.arange(self.coarse) < len(large)
         self._centres = np.float32([(x + n / 2, y + n / 2) for x, y, n in fine]) / side
         self._blur = 0.5 / side
+        apart = np.abs(self._centres[:, None] - self._centres).max(2)
+        self._touching = np.float32(apart < 2.5 / 14)
 
-    def proposed(self, promise: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """From the fine windows' `promise` [B, F] to crops' corners [B, C, 2] and theirs [B, C]."""
-        corners, peaks, half = [], [], 0.5 / ZOOM
+    def proposed(self, promise: tf.Tensor) -> tf.Tensor:
+        """From the fine windows' `promise` [B, F] to the crops' left and top, [B, C, 2]."""
+        corners, half = [], 0.5 / ZOOM
         for _ in range(CROPS):
             centre = tf.clip_by_value(tf.gather(self._centres, tf.argmax(promise, 1)), half, 1 - half)
             corners.append(centre - half)
-            peaks.append(tf.reduce_max(promise, 1))
             inside = tf.reduce_all(tf.abs(self._centres - centre[:, None]) < half - _OVERLAP, 2)
             promise = tf.where(inside, -np.inf, promise)
-        return tf.stack(corners, 1), tf.stack(peaks, 1)
+        return tf.stack(corners, 1)
 
     def box(self, heat: tf.Tensor) -> tf.Tensor:
         """From fine windows' scores [..., F] to left, top, width and height [..., 4]."""
         peak, mean = (one(heat, -1, True) for one in (tf.reduce_max, tf.reduce_mean))
-        weights = tf.nn.relu(heat - peak + _NEAR_PEAK * (peak - mean)) + 1e-9
+        weights = tf.nn.relu(heat - peak + _NEAR_PEAK * (peak - mean))
+        # Only what touches the peak counts, so that a second logo does not stretch the box.
+        reached = tf.cast(heat == peak, tf.float32)
+        for _ in range(_REACH):
+            reached = tf.sign(tf.tensordot(reached, self._touching, 1) * weights)
+        weights = weights * reached + 1e-9
         weights = (weights / tf.reduce_sum(weights, -1, True))[..., None]
         centre = tf.reduce_sum(weights * self._centres, -2)
         variance = tf.reduce_sum(weights * tf.square(self._centres - centre[..., None, :]), -2)
@@ -63,12 +69,13 @@ class Windows:
         return tf.concat([low, high - low], -1)
 
 
-def cut(details: tf.Tensor, images: tf.Tensor, corners: tf.Tensor) -> tf.Tensor:
-    """From [B, 3S, 3S, 3] to one crop [S, S, 3] for each of `images` [N] and `corners` [N, 2]."""
+def cut(details: tf.Tensor, corners: tf.Tensor) -> tf.Tensor:
+    """From [B, 3S, 3S, 3] and `corners` [B, C, 2] to crops [B*C, S, S, 3]."""
     size = details.shape[1] // ZOOM
-    x, y = tf.unstack(tf.cast(tf.round(corners * ZOOM * size), tf.int32), 2, 1)
-    return tf.map_fn(
-        lambda at: tf.slice(details, (at[0], at[1], at[2], 0), (1, size, size, 3))[0],
-        tf.stack([tf.cast(images, tf.int32), y, x], 1),
-        fn_output_signature=tf.TensorSpec((size, size, 3), details.dtype),
-    )
+    places = tf.cast(tf.round(tf.reshape(corners, (-1, 2)) * ZOOM * size), tf.int32)
+
+    def crop(at: tf.Tensor) -> tf.Tensor:
+        return tf.slice(details, (at // CROPS, places[at, 1], places[at, 0], 0), (1, size, size, 3))[0]
+
+    shape = tf.TensorSpec((size, size, 3), details.dtype)
+    return tf.map_fn(crop, tf.range(tf.shape(places)[0]), fn_output_signature=shape)

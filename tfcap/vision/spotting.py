@@ -26,10 +26,8 @@ from tfcap.vision.regions import CROPS, ZOOM
 type Tensors = dict[str, tf.Tensor]
 
 # A finding with a lower confidence needs review.
-SURE = 0.9
+SURE = 0.85
 MOST_BRANDS = 8
-# A crop that promises less is not read. Half of an everyday photo's are not.
-_LEAST_PROMISE = 4.0
 # The leading brand gets into the caption from this margin in the whole picture, and others from 0.
 _PROMINENT = -3.0
 
@@ -68,17 +66,9 @@ class Spotting:
         views, frames = whole[:, None], tf.tile([[[0.0, 0.0, 1.0]]], (tf.shape(whole)[0], 1, 1))
         if details is not None:
             promise = self.spotter.promise(whole[:, self._windows.coarse :])
-            corners, peaks = self._windows.proposed(promise)
-            chosen = tf.where(peaks > _LEAST_PROMISE)
-            shape = tf.stack([tf.shape(whole, tf.int64)[0], CROPS, *whole.shape[1:]])
-
-            def read() -> tf.Tensor:
-                crops = regions.cut(details, chosen[:, 0], tf.gather_nd(corners, chosen))
-                encoded = self._backbone.encoder(self._backbone.grid)(crops)
-                return tf.scatter_nd(chosen, self._pooled(encoded["grid"]), shape)
-
-            # Zeros fit no brand.
-            closer = tf.cond(tf.size(chosen) > 0, read, lambda: tf.zeros(shape))
+            corners = self._windows.proposed(promise)
+            encoded = self._backbone.encoder(self._backbone.grid)(regions.cut(details, corners))
+            closer = tf.reshape(self._pooled(encoded["grid"]), (-1, CROPS, *whole.shape[1:]))
             views = tf.concat([views, closer], 1)
             crops = tf.pad(corners, [[0, 0], [0, 0], [0, 1]], constant_values=1 / ZOOM)
             frames = tf.concat([frames, crops], 1)

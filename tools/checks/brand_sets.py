@@ -36,6 +36,11 @@ def annotated(table: Path, split: str) -> list[Case]:
     return shuffled([Case(one.image, one.brand or "") for one in examples if one.split == split and one.image])
 
 
+def cartons(root: Path, split: str) -> list[Case]:
+    every = annotated(root / "pictures/branded.csv", split)
+    return [one for one in every if one.path.name.startswith("carton")]
+
+
 def coco(root: Path, split: str) -> list[Case]:
     """Half of coco/, without the photos of `SPONSORS`."""
     paths = [one for one in sorted((root / "coco/images").iterdir()) if int(one.stem) not in SPONSORS]

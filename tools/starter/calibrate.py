@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from absl import flags
-from scipy import optimize, special
+from scipy import special
 
 from tfcap.bin import command, shared_flags
 from tfcap.compute import arithmetic, runtime, threads
@@ -25,6 +25,7 @@ from tfcap.schema.backbones import BATCH_SIZE, SMOLVLM
 from tfcap.schema.run_info import Calibration
 from tfcap.storage import files
 from tfcap.tables.writing import write_rows
+from tools.checks.logistic import logistic
 from tools.pictures import sets, verdicts
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
@@ -34,20 +35,6 @@ _MODEL = shared_flags.model("smolvlm or a packaged run, in place of the starter.
 _STORE = Path(__file__).parents[2] / "experiments/pictures/verdicts.csv"
 # Of everyday photos, for which a person should seldom be asked.
 _REVIEWED = 0.12
-_RIDGE = 1.0
-
-
-def logistic(evidence: np.ndarray, sound: np.ndarray) -> np.ndarray:
-    """Returns the weights [E] for `evidence` [N, E], whose first column is all ones."""
-    mean, spread = evidence[:, 1:].mean(0), evidence[:, 1:].std(0) + 1e-9
-    table = np.c_[evidence[:, 0], (evidence[:, 1:] - mean) / spread]
-
-    def loss(weights: np.ndarray) -> float:
-        margins = np.where(sound, 1, -1) * (table @ weights)
-        return np.logaddexp(0, -margins).sum() + _RIDGE / 2 * np.square(weights[1:]).sum()
-
-    bias, *slopes = optimize.minimize(loss, np.zeros(table.shape[1])).x
-    return np.r_[bias - slopes @ (mean / spread), slopes / spread]
 
 
 def _described(pictures: list[sets.Picture]) -> Iterator[dict[str, object]]:
