@@ -212,7 +212,8 @@ def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_
     expected = captioner.caption([HOPPER, logo], entities="EVENT:Día 1", brands=brands)
     assert [result.brand for result in expected] == [None, "Matplotlib"]
     assert expected[1].names[1] == Name("Matplotlib", "BRAND", "brands")
-    served = tf.saved_model.load(folder).signatures["with_labels"](
+    signatures = tf.saved_model.load(folder).signatures
+    served = signatures["with_labels"](
         image=tf.constant([HOPPER.read_bytes(), logo.read_bytes()]),
         entities=tf.constant([["EVENT:Día 1"]] * 2),
         offers=tf.zeros((2, 0), tf.string),
@@ -223,6 +224,40 @@ def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
     assert served["sources"].numpy()[:, :2].tolist() == [[b"entity", b""], [b"entity", b"brands"]]
     assert served["names"].numpy()[1, :2].tolist() == ["EVENT:Día 1".encode(), b"BRAND:Matplotlib"]
+
+    scene = Image.open(Path(skimage.__file__).parent / "data/coffee.png").resize((1800, 1200))
+    sign = Image.open(logo).convert("RGBA").resize((375, 90))
+    scene.paste("white", (1300, 100, 1675, 190))
+    scene.paste(sign, (1300, 100), sign)
+    scene.save(path := tmp_path / "scene.jpg")
+    (result,) = captioner.caption(path, brands=brands)
+    x, y, width, height = result.brands[0].box
+    assert 1300 < 1800 * (x + width / 2) < 1675 and 100 < 1200 * (y + height / 2) < 190
+    assert width * height < 0.05 and "Matplotlib" not in result.caption
+    described = signatures["describe"](image=tf.constant([path.read_bytes(), b"no photo"]))
+    assert described["caption"].numpy().tolist() == [result.caption.encode(), b""]
+    assert described["brand"].numpy().tolist() == [b"Matplotlib", b""]
+    assert described["brand_boxes"][0, 0] == pytest.approx(result.brands[0].box, abs=0.005)
+
+
+@pytest.mark.pretrained
+def test_a_named_face_is_a_pet_where_only_an_animal_is_shown(captioner, tmp_path):
+    for photo in (Path(skimage.__file__).parent / "data/chelsea.png", HOPPER):
+        (tmp_path / photo.name).write_bytes(photo.read_bytes())
+        told = {"title": photo.name, "people": [{"name": "Man Ray"}]}
+        (tmp_path / f"{photo.name}.json").write_text(json.dumps(told))
+    cat, person = captioner.caption(tmp_path, metadata=True)
+    assert [one.names[0].type for one in (cat, person)] == ["ANIMAL", "PERSON"]
+    assert cat.caption.startswith("Man Ray the ") and checking.NOBODY not in cat.review
+
+
+@pytest.mark.pretrained
+def test_gender_neutral_captions_keep_the_names(captioner):
+    plain, neutral = (
+        captioner.caption(HOPPER, entities="PLACE:Isle of Man", gender_neutral=own)[0].caption
+        for own in (False, True)
+    )
+    assert neutral == re.sub(r"\b(wo)?man\b", "person", plain) != plain and "Isle of Man" in neutral
 
 
 @pytest.mark.pretrained

@@ -17,6 +17,7 @@ from tfcap.errors import TfcapError
 from tfcap.export import replay, saved_model
 from tfcap.runs.directory import RunDirectory
 from tfcap.runs.loading import load
+from tfcap.storage import files
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,37 @@ def test_the_saved_model_agrees_in_a_process_without_tfcap(version, captioner, p
         assert served[loader]["score"] == pytest.approx([one.score for one in expected], abs=2e-4)
     assert [row[0] for row in served["beams"]] == [result.caption for result in expected[:2]]
     assert all(len(set(row)) == 3 for row in served["beams"])
+
+
+def test_every_input_has_a_batch_dimension_and_a_bad_row_fails_alone(version, captioner, photos):
+    good, signatures = photos[0].read_bytes(), tf.saved_model.load(str(version)).signatures
+    (expected,) = captioner.caption(good)
+    given = {"image": [good[:80], good, b"text"], "entities": [[""], [""], ["X:zork"]]}
+    given |= dict.fromkeys(("offers", "objects"), [[""]] * 3)
+    given |= dict.fromkeys(("object_boost", "entity_boost"), [1.0] * 3)
+    for signature in signatures.values():
+        specs = signature.structured_input_signature[1]
+        assert all(spec.shape.rank and spec.shape[0] is None for spec in specs.values())
+        outputs = signature(**{name: tf.constant(given[name]) for name in specs})
+        lists = {name: one.numpy().tolist() for name, one in outputs.items()}
+        reply = json.loads(json.dumps(lists, default=bytes.decode, allow_nan=False))
+        assert {len(one) for one in reply.values()} == {3}
+        assert [one[:12] for one in reply["error"]] == ["the image is", "", "it is not JP"]
+        captions = reply.get("caption") or [row[0] for row in reply["captions"]]
+        assert captions == ["", expected.caption, ""]
+
+
+def test_in_a_remote_store_the_graphs_file_comes_last(tmp_path, monkeypatch):
+    store, moved = files.locate(f"ram://{tmp_path.name}"), []
+    names = ["assets.extra/a", "fingerprint.pb", "saved_model.pb", "variables/v", "z"]
+    for name in names:
+        (store / ".partial" / name).parent.mkdir()
+        (store / ".partial" / name).write_bytes(name.encode())
+    move = files.move
+    monkeypatch.setattr(files, "move", lambda old, new: (moved.append(new.name), move(old, new)))
+    saved_model._publish(store / ".partial", store / "1")
+    assert moved[-1] == "saved_model.pb"
+    assert [(store / "1" / name).read_bytes().decode() for name in names] == names
 
 
 def save_echo(folder, echo):

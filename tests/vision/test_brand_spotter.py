@@ -8,18 +8,18 @@ from PIL import Image, ImageDraw
 
 from tfcap.errors import TfcapError
 from tfcap.text.brands import Brand
-from tfcap.vision import prompts
+from tfcap.vision import prompts, regions
 from tfcap.vision.backbone import Backbone
 from tfcap.vision.brand_examples import read_brand_examples
 from tfcap.vision.brand_spotter import BrandSpotter
 from tfcap.vision.people_check import PeopleCheck
 
-AXES = ("acme", "bolt", "flash", "ada", "person", "thing", "nameless", "can", "red", "rest")
+AXES = ("acme", "bolt", "flash", "ada", "person", "thing", "can", "red", "rest")
 BRANDS = [Brand("Acme"), Brand("Bolt", ("Flash",)), Brand("Ada")]
 
 
 def vector(**parts):
-    """A unit vector with the given cosines, so that a logit is 100 * cosine - 15."""
+    """A unit vector with these cosines. A brand's margin is 80 times its own, less 4.3."""
     parts["rest"] = (1 - sum(value**2 for value in parts.values())) ** 0.5
     return np.array([parts.get(axis, 0) for axis in AXES], "f4")
 
@@ -29,12 +29,12 @@ def meaning(text):
     axis = dict(zip(AXES, np.eye(len(AXES)), strict=True))
     if text in PeopleCheck.texts():
         return axis["person" if PeopleCheck.texts().index(text) < 6 else "thing"]
-    name = next((name for name in AXES[:4] if name in text.lower()), "nameless")
-    return (
-        axis[name] * 0.8 + axis["person"] * 0.6
-        if "portrait" in text or text == "Ada"
-        else axis[name]
-    )
+    if text == "a photo of a bolt":
+        return axis["red"]
+    if not (name := next((name for name in AXES[:4] if name in text.lower()), None)):
+        return axis["rest"] * 0
+    personal = "portrait" in text or text == "Ada"
+    return axis[name] * 0.8 + axis["person"] * 0.6 if personal else axis[name]
 
 
 @pytest.fixture
@@ -51,15 +51,27 @@ def names(spotter, *photos):
 
 
 def test_brands_are_found_by_name_or_alias_and_usually_not_at_all(spotter):
-    photos = vector(acme=0.05), vector(flash=0.1), vector(acme=0.1, bolt=0.11)
+    photos = vector(acme=0.05), vector(flash=0.1), vector(acme=0.1, bolt=0.105)
     assert names(spotter(), *photos) == [[], ["Bolt"], ["Bolt", "Acme"]]
     ((found,),) = spotter().find(vector(acme=0.075)[None] * 7)
-    assert found.confidence == pytest.approx(1 / (1 + np.exp(-1)), abs=1e-4)
+    assert found.confidence == pytest.approx(1 / (1 + np.exp(0.5 - 1.27 * 1.7)), abs=1e-3)
 
 
-def test_a_look_alike_or_just_any_logo_is_not_the_brand(spotter):
-    photos = vector(acme=0.1, bolt=0.15), vector(acme=0.1, nameless=0.1)
-    assert names(spotter(), *photos) == [["Bolt"], []]
+def test_a_look_alike_or_the_thing_itself_is_not_the_brand(spotter):
+    photos = vector(acme=0.1, bolt=0.15), vector(bolt=0.1, red=0.15), vector(acme=0.1, red=0.15)
+    assert names(spotter(), *photos) == [["Bolt"], [], ["Acme"]]
+
+
+def test_each_window_has_its_own_brand_and_what_fills_the_frame_leads(spotter):
+    def found(model, *windows):
+        order, chances = model.weigh(np.stack(windows)[None], [True] * len(windows)).ranked()
+        return [model.names[n] for n, chance in zip(order[0], chances[0], strict=True) if chance]
+
+    scene = vector(acme=0.1), vector(acme=0.15), vector(bolt=0.16)
+    assert found(spotter(), *scene) == ["Acme", "Bolt"]
+    worn = spotter(Zed=vector(can=0.99, thing=0.1)[None])
+    assert found(worn, vector(person=0.1), vector(can=0.9, thing=0.1)) == ["Zed"]
+    assert found(worn, vector(person=0.1), vector(ada=0.3, thing=0.1)) == []
 
 
 def test_a_long_list_needs_more_evidence(spotter):
@@ -107,9 +119,32 @@ def test_siglip_reads_a_logo_and_does_not_name_grace_hopper(tmp_path, monkeypatc
     model = BrandSpotter.pretrained(listed)
     assert names(model, *pooled) == [[], [], ["FedEx"]]
     # The second guard holds alone, for a founder whose name reads as the brand's.
-    model.personal[:] = False
+    model.personal[:] = 0
     assert names(model, *pooled) == [[], [], ["FedEx"]]
     (tmp_path / "examples/Hopper").mkdir(parents=True)
     shutil.copy(path, tmp_path / "examples/Hopper")
     with pytest.raises(TfcapError, match=r"does not identify people.*grace_hopper\.jpg"):
         read_brand_examples(tmp_path / "examples", backbone)
+
+
+def test_a_windows_vector_is_the_heads_for_those_patches_alone(tiny_siglip):
+    backbone, chance = Backbone("siglip", tiny_siglip()), np.random.default_rng(0)
+    features = backbone(chance.integers(256, size=(2, 32, 32, 3)), backbone.grid)
+    windows = np.stack([np.ones(16, bool), np.arange(16) < 4])
+    pooled = backbone.pooler(windows)(features["grid"]).numpy()
+    np.testing.assert_allclose(pooled[:, 0], features["pooled"], atol=1e-4)
+    alone = backbone.pooler(np.ones((1, 4), bool))(features["grid"][:, :4])
+    np.testing.assert_allclose(pooled[:, 1:], alone, atol=1e-4)
+
+
+def test_crops_and_boxes_follow_the_heat():
+    windows, heat = regions.Windows(14), np.zeros((1, 13, 13), "f4")
+    heat[0, 2:5, 8:13], heat[0, 11, 1] = 10, 9.9
+    box = windows.box(heat.reshape(1, -1))[0]
+    assert box == pytest.approx(np.array([8.5, 2.5, 5, 3]) / 14, abs=0.01)
+    heat[0, 3, 10] = 11
+    corners = windows.proposed(heat.reshape(1, -1))
+    assert corners[0].numpy() == pytest.approx(np.array([[11 / 14, 4 / 14], [1 / 6, 5 / 6]]) - 1 / 6, abs=1e-6)
+    detail = np.arange(6 * 6 * 3, dtype="u1").reshape(1, 6, 6, 3)
+    crops = regions.cut(tf.constant(detail), [[[2 / 3, 0], [0, 1 / 3]]])
+    np.testing.assert_array_equal(crops, [detail[0, :2, 4:], detail[0, 2:4, :2]])

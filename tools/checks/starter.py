@@ -17,9 +17,11 @@ from tfcap.bin import command, shared_flags
 from tfcap.metrics import significance
 from tfcap.metrics.cider import Cider
 from tfcap.metrics.corpus import Corpus
+from tfcap.photos.given_images import GivenImage
 from tfcap.readers.annotations import read_annotations
 from tfcap.schema.example import Entity, Example
 from tfcap.tables.writing import write_rows
+from tools.pictures import sets
 from tools.starter.slots import shows_anyone, shows_one_person
 
 if TYPE_CHECKING:
@@ -36,9 +38,11 @@ _NAMES = {
 }
 
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
-_MODEL = shared_flags.model()
-_ONLY = flags.DEFINE_list("only", "captions,names,offers,brands", "Which parts to run.")
+_MODEL = shared_flags.model("smolvlm or a trained run, in place of the starter.")
+_ONLY = flags.DEFINE_list("only", "captions,names,offers", "Which parts to run.")
 _CALLS = flags.DEFINE_integer("calls", 1000, "With names.")
+_FEWEST = flags.DEFINE_integer("fewest_names", 1, "In each of those calls.", 0, 3)
+_PICTURES = flags.DEFINE_enum("pictures", "coco", sets.NAMES, "The set for those calls.")
 _CAPTIONS = flags.DEFINE_string("captions", None, "A table to write the named captions to.")
 
 
@@ -83,20 +87,24 @@ def captions(model: Captioner) -> None:
 
 
 def names(model: Captioner) -> None:
-    """Calls with one to three names each. What is left without them must be plain lower case."""
-    chance, photos = random.Random(0), _paths(_examples("coco/captions.json"))
+    """Calls with up to three names each. What is left without them must be plain lower case."""
+    pictures = sets.read(Path(_DATA_ROOT.value), _PICTURES.value, "test")
+    chance, photos = random.Random(0), [one.path for one in pictures]
     pool = [Entity(kind, name) for kind, text in _NAMES.items() for name in text.split("|")]
+    calls = [
+        GivenImage("", chance.choice(photos), None, tuple(chance.sample(pool, chance.randint(_FEWEST.value, 3))))
+        for _ in range(_CALLS.value)
+    ]
     rows, whole, alone = [], [], []
-    for _ in range(_CALLS.value):
-        photo, given = chance.choice(photos), chance.sample(pool, chance.randint(1, 3))
-        rest = caption = model.caption(photo, entities=given)[0].caption or ""
+    for (_, photo, _, given), result in zip(calls, model.stream(calls), strict=True):
+        rest = caption = result.caption or ""
         found = []
         for entity in sorted(given, key=lambda one: -len(one.name)):
             rest, count = re.subn(rf"(?<!\w){re.escape(entity.name)}(?!\w)", "x", rest, count=1)
             found.append(count == 1)
         whole.append(all(found))
         alone.append(bool(re.fullmatch(r"[A-Za-z0-9][a-z0-9 ,;:'&/-]*\.?", rest)))
-        rows.append({"image": photo.name, "names": "; ".join(map(str, given)), "caption": caption})
+        rows.append({"image": str(photo), "names": "; ".join(map(str, given)), "caption": caption})
     print(f"Every name whole: {_share(whole)}\nNo other name and no slot: {_share(alone)}")
     if _CAPTIONS.value:
         write_rows(rows, list(rows[0]), Path(_CAPTIONS.value))
@@ -116,20 +124,9 @@ def offers(model: Captioner) -> None:
             print(f"An offered person is named on photos of {title}: {_share(taken)}")
 
 
-def brands(model: Captioner) -> None:
-    listed = Path(_DATA_ROOT.value, "logos/brands.txt")
-    logos = _examples("logos/logos.csv", "test")
-    results = model.caption(_paths(logos), brands=listed)
-    right = [(one.brand or "") in (r.caption or "") for one, r in zip(logos, results, strict=True)]
-    only = [hit and len(result.names) == 1 for hit, result in zip(right, results, strict=True)]
-    print(f"The right brand in the caption: {_share(right)}\nAnd no other: {_share(only)}")
-    others = model.caption(_paths(_examples("flickr8k/Flickr8k.token.txt", "test")), brands=listed)
-    print(f"Any brand on Flickr8k: {_share([bool(result.names) for result in others])}")
-
-
 def main(_: list[str]) -> None:
     model = tfcap.load(_MODEL.value or "starter")
-    for part in (captions, names, offers, brands):
+    for part in (captions, names, offers):
         if part.__name__ in _ONLY.value:
             part(model)
 
