@@ -1,7 +1,7 @@
 """Runs the guides as they are written, and follows the manual's links and pointers.
 
 A guide's fenced block is `sh` or `python`, which is run; has `file=NAME` after its language, and is
-saved; or has `not-run` there.
+saved; has `background` there, and is a server; or has `not-run` there.
 """
 
 import ast
@@ -52,35 +52,52 @@ def in_child(step, log):
         os.dup2(file.fileno(), 2)
     if isinstance(step, str):
         exec(step, {})
+    elif step[0] != "tfcap":
+        os.execvpe(step[0], step, os.environ | {"no_proxy": "127.0.0.1"})
     else:
         sys.argv = step
         runpy.run_module("tfcap", run_name="__main__")
 
 
 def follow(steps, shorter):
-    """Takes the steps in the working folder, and returns what the last one printed.
+    """Takes the steps in the working folder, and returns what they printed.
 
-    `shorter` are settings for `tfcap train`, and all that is added to what the guide says.
+    `shorter` are settings for `tfcap train`. They and a free port are all that is changed.
     """
     # Each step has its own process, but TensorFlow is imported once for all of them.
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["tensorflow", "keras", __name__])
-    log = Path("log.txt").resolve()
-    for info, text in steps:
-        language, _, mark = info.partition(" ")
-        if mark.startswith("file="):
-            Path(mark.removeprefix("file=")).write_text(text, "utf-8")
-        elif mark != "not-run":
-            assert info in ("sh", "python"), f"Mark the block that starts {text[:40]!r}."
-            for step in commands(text) if language == "sh" else [text]:
-                assert language == "python" or step[0] == "tfcap"
-                if step[:2] == ["tfcap", "train"]:
-                    step += [f"--set={setting}" for setting in shorter]
-                child = context.Process(target=in_child, args=(step, log), daemon=True)
-                child.start()
-                child.join()
-                assert child.exitcode == 0, f"{step}\n{log.read_text('utf-8')}"
-    return log.read_text("utf-8")
+    logs, port = [], "0"
+
+    def start(step):
+        logs.append(log := Path(f"log{len(logs)}.txt").resolve())
+        log.touch()
+        (child := context.Process(target=in_child, args=(step, log), daemon=True)).start()
+        return child, log
+
+    with contextlib.ExitStack() as servers:
+        for info, text in steps:
+            language, _, mark = info.partition(" ")
+            if mark.startswith("file="):
+                Path(mark.removeprefix("file=")).write_text(text, "utf-8")
+            elif mark == "background":
+                child, log = start(*commands(text.replace("8000", "0")))
+                servers.callback(child.terminate)
+                while not (found := re.search(r"127.0.0.1:(\d+)", log.read_text("utf-8"))):
+                    child.join(0.1)
+                    assert child.is_alive(), log.read_text("utf-8")
+                port = found[1]
+            elif mark != "not-run":
+                assert info in ("sh", "python"), f"Mark the block that starts {text[:40]!r}."
+                for step in (
+                    commands(text.replace(":8000", f":{port}")) if language == "sh" else [text]
+                ):
+                    if step[:2] == ["tfcap", "train"]:
+                        step += [f"--set={setting}" for setting in shorter]
+                    child, log = start(step)
+                    child.join()
+                    assert child.exitcode == 0, f"{step}\n{log.read_text('utf-8')}"
+    return "".join(log.read_text("utf-8") for log in logs)
 
 
 @pytest.fixture
@@ -130,8 +147,10 @@ def test_the_engineer_gets_the_names_given_and_no_other(demo_photos):
     }
     assert all(one.name in row.caption for row in rows.values() for one in row.names)
     assert rows["motorcycle_left"].caption[1:].islower()
-    caption, failure = printed.splitlines()[-2:]
+    assert f"Alt Text Accessibility          : {rows['grace_hopper'].caption}\n" in printed
+    caption, failure, _, reply = printed.splitlines()[-4:]
     assert "Grace Hopper" in caption and "Arlington" in caption and failure.startswith("Failed: ")
+    assert "Grace Hopper" in json.loads(reply)[0]["caption"]
 
 
 def test_the_researcher_gets_a_paired_test(empty_folder):

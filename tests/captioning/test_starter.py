@@ -8,13 +8,14 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+import skimage
 import tensorflow as tf
 from PIL import Image
 
 import tfcap
 from tests import support
 from tests.siglip_support import add_text_tower
-from tfcap.captioning import generation
+from tfcap.captioning import checking, generation
 from tfcap.errors import TfcapError
 from tfcap.export.saved_model import export
 from tfcap.layers.memory import TextMemory
@@ -208,7 +209,9 @@ def test_metadata_gives_names_with_their_source(captioner, tmp_path):
 def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_path):
     logo = HOPPER.with_name("logo2.png")
     model, brands = load(STARTER), (Brand("Matplotlib"),)
-    folder = export(model, tmp_path, spotting=spotting_for(model.backbone, brands, None), check=False)
+    folder = export(
+        model, tmp_path, spotting=spotting_for(model.backbone, brands, None), check=False
+    )
     expected = captioner.caption([HOPPER, logo], entities="EVENT:Día 1", brands=brands)
     assert [result.brand for result in expected] == [None, "Matplotlib"]
     assert expected[1].names[1] == Name("Matplotlib", "BRAND", "brands")
@@ -237,7 +240,7 @@ def test_the_saved_starter_keeps_the_guarantees_and_finds_brands(captioner, tmp_
     described = signatures["describe"](image=tf.constant([path.read_bytes(), b"no photo"]))
     assert described["caption"].numpy().tolist() == [result.caption.encode(), b""]
     assert described["brand"].numpy().tolist() == [b"Matplotlib", b""]
-    assert described["brand_boxes"][0, 0] == pytest.approx(result.brands[0].box, abs=0.005)
+    assert described["brand_boxes"].numpy()[0, 0] == pytest.approx(result.brands[0].box, abs=0.005)
 
 
 @pytest.mark.pretrained

@@ -48,6 +48,8 @@ def in_graph(files):
 
 def graph_error(file):
     return load_each([file])[1].numpy()[0].decode()
+
+
 LOSSY = {"JPEG", "JPEG progressive", "MPO", "AVIF", "HEIF"}
 
 # What a camera stores for an upright scene, by EXIF orientation.

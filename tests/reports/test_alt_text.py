@@ -44,17 +44,23 @@ def tags(*files):
     """Each file's tags, without those that say where in the file something lies."""
     skipped = ("System:", "ExifTool:", "SourceFile", "XMP-x:", "Offset", "MediaData")
     found = json.loads(exiftool("-json", "-G1", "-a", "-n", *(f"./{one}" for one in files)))
-    return [{k: str(v) for k, v in one.items() if not any(s in k for s in skipped)} for one in found]
+    return [
+        {k: str(v) for k, v in one.items() if not any(s in k for s in skipped)} for one in found
+    ]
 
 
 def photo(name, side=16):
-    picture = Image.fromarray(np.random.default_rng(0).integers(256, size=(side, side, 3), dtype="u1"))
+    picture = Image.fromarray(
+        np.random.default_rng(0).integers(256, size=(side, side, 3), dtype="u1")
+    )
     (pillow_heif.from_pillow(picture) if name.endswith("heic") else picture).save(name)
     return name
 
 
 def write(captions, to="sidecar", reviews=(), **options):
-    rows = [{"image": k, "caption": v, "review": ["Hm"] * (k in reviews)} for k, v in captions.items()]
+    rows = [
+        {"image": k, "caption": v, "review": ["Hm"] * (k in reviews)} for k, v in captions.items()
+    ]
     write_rows(rows, ["image", "caption", "review"], Path("results.csv"))
     return list(write_alt_text("results.csv", to, **options))
 

@@ -75,14 +75,20 @@ def test_report_pages_searches_and_filters(tab, tmp_path):
 
 def test_a_correction_moves_the_shares_and_survives_saving_and_remaking(tab, tmp_path):
     photo(tmp_path / "0.jpg")
-    rows = [branded(f"{n}.jpg", "Pepsi" if n else "HP", review=["Unsure of HP"] * (not n)) for n in range(5)]
+    rows = [
+        branded(f"{n}.jpg", "Pepsi" if n else "HP", review=["Unsure of HP"] * (not n))
+        for n in range(5)
+    ]
     rows[0].brands.append(FoundBrand("Pepsi", 0.9, (0.1, 0.1, 0.5, 0.5)))
     results = save(tmp_path / "r.xlsx", rows)
     write_report(results, tmp_path / "r.html")
     tab.goto((tmp_path / "r.html").as_uri())
 
     def shares():
-        cells = (row.locator("th, td").all_text_contents() for row in tab.locator("#shares tbody tr").all())
+        cells = (
+            row.locator("th, td").all_text_contents()
+            for row in tab.locator("#shares tbody tr").all()
+        )
         return {name: own[:3] for name, *own in cells}
 
     def card(n):

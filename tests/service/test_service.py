@@ -125,7 +125,9 @@ def test_too_much_is_refused_before_it_is_read(client, monkeypatch):
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_WAITING", 2), ("_BUDGET", 4 * 2**20)])
-def test_a_full_queue_is_answered_at_once_and_then_recovers(client, echo, monkeypatch, limit, value):
+def test_a_full_queue_is_answered_at_once_and_then_recovers(
+    client, echo, monkeypatch, limit, value
+):
     monkeypatch.setattr(admission, limit, value)
     echo.go.clear()
     with ThreadPoolExecutor(2) as pool:
@@ -160,7 +162,9 @@ def test_the_command_gives_the_apis_rows_and_finishes_its_requests_on_sigterm(tr
     given = [GivenImage(f"{n}.jpg", None, one) for n, one in enumerate(uploads)]
     expected = tfcap.load(trained, precision="float32").caption(given, entities="THING:green")
     line = support.command_line("serve", f"--model={trained}", "--port=0", "--precision=float32")
-    with subprocess.Popen(line, stderr=subprocess.PIPE, text=True, env=support.ENVIRONMENT) as child:
+    with subprocess.Popen(
+        line, stderr=subprocess.PIPE, text=True, env=support.ENVIRONMENT
+    ) as child:
         try:
             url = re.search(r"http://127.0.0.1:\d+", child.stderr.readline())[0]
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as own:

@@ -141,10 +141,12 @@ def test_crops_and_boxes_follow_the_heat():
     windows, heat = regions.Windows(14), np.zeros((1, 13, 13), "f4")
     heat[0, 2:5, 8:13], heat[0, 11, 1] = 10, 9.9
     box = windows.box(heat.reshape(1, -1))[0]
-    assert box == pytest.approx(np.array([8.5, 2.5, 5, 3]) / 14, abs=0.01)
+    assert box.numpy() == pytest.approx(np.array([8.5, 2.5, 5, 3]) / 14, abs=0.01)
     heat[0, 3, 10] = 11
     corners = windows.proposed(heat.reshape(1, -1))
-    assert corners[0].numpy() == pytest.approx(np.array([[11 / 14, 4 / 14], [1 / 6, 5 / 6]]) - 1 / 6, abs=1e-6)
+    assert corners[0].numpy() == pytest.approx(
+        np.array([[11 / 14, 4 / 14], [1 / 6, 5 / 6]]) - 1 / 6, abs=1e-6
+    )
     detail = np.arange(6 * 6 * 3, dtype="u1").reshape(1, 6, 6, 3)
     crops = regions.cut(tf.constant(detail), [[[2 / 3, 0], [0, 1 / 3]]])
     np.testing.assert_array_equal(crops, [detail[0, :2, 4:], detail[0, 2:4, :2]])

@@ -49,7 +49,9 @@ def main(paths: list[str]) -> int:
         runtime.start_tensorflow()
         from tfcap.inference.labelling import Options, label
 
-        options = Options(brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value, _CLOSER.value)
+        options = Options(
+            brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value, _CLOSER.value
+        )
         return lambda photos: label(photos, output.parent, options)
 
     job.run(Worker(start, LABEL_CHUNK), "Labelling")

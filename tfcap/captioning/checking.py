@@ -30,8 +30,8 @@ _ECHO_PENALTY = 5.0
 _AMONG_PEOPLE = 0.8
 # Each stands for its breeds and kinds too.
 _PETS = (
-    b"animal dog puppy cat kitten horse pony donkey rabbit hamster rodent ferret goat sheep cow pig "
-    b"bird parrot chicken duck turtle lizard snake fish"
+    b"animal dog puppy cat kitten horse pony donkey rabbit hamster rodent ferret goat sheep cow "
+    b"pig bird parrot chicken duck turtle lizard snake fish"
 ).split()
 
 

@@ -49,7 +49,9 @@ def load_each(
 
 
 def _load(data: tf.Tensor, least: int) -> tf.Tensor:
-    data = checked(data, files.size(data) <= images.MAX_BYTES, f"the file is {images.TOO_MANY_BYTES}")
+    data = checked(
+        data, files.size(data) <= images.MAX_BYTES, f"the file is {images.TOO_MANY_BYTES}"
+    )
     formats = [
         (files.has(data, 0, b"\xff\xd8\xff"), lambda: _jpeg(data, least)),
         (files.has(data, 0, b"\x89PNG"), lambda: _png(data)),
@@ -70,9 +72,7 @@ def _jpeg(data: tf.Tensor, size: int) -> _Decoded:
     shape, profile = tf.io.extract_jpeg_shape(data), files.jpeg_profile(parts)
     # Without Adobe's marker, TensorFlow takes the inks for the negative of what Pillow does.
     plain = (tf.size(parts.all(b"\xee", b"Adobe")) > 0) & ~files.has(profile, 16, b"CMYK")
-    message = (
-        "it is in CMYK, with a colour profile or not in Adobe's form; convert it to sRGB"
-    )
+    message = "it is in CMYK, with a colour profile or not in Adobe's form; convert it to sRGB"
     data = checked(_within_limits(data, shape[:2]), (shape[2] < 4) | plain, message)
     data = graph_scans.whole(parts._replace(data=data), shape[2])
     data = checked(data, data != b"", _CUT_SHORT)

@@ -30,7 +30,9 @@ def each(
     # One at a time, or a batch of large images would be held all at once.
     done = tf.data.Dataset.from_tensor_slices((rows, files)).map(one).ignore_errors()
     zeros = tuple(tf.zeros(spec.shape, spec.dtype) for spec in done.element_spec)
-    batches = tf.data.Dataset.from_tensors(zeros).concatenate(done).batch(tf.size(rows, tf.int64) + 1)
+    batches = (
+        tf.data.Dataset.from_tensors(zeros).concatenate(done).batch(tf.size(rows, tf.int64) + 1)
+    )
     options = tf.data.Options()
     options.autotune.enabled = options.experimental_optimization.apply_default_optimizations = False
     sound, *results = batches.with_options(options).get_single_element()

@@ -85,7 +85,9 @@ def _publish(scratch: Location, version: Location) -> None:
             inside = folder.removeprefix(str(scratch)).strip("/")
             source, target = ((one / inside if inside else one) for one in (scratch, version))
             target.mkdir(parents=True, exist_ok=True)
-            for name in sorted(names, key=lambda name: name == tf.saved_model.SAVED_MODEL_FILENAME_PB):
+            for name in sorted(
+                names, key=lambda name: name == tf.saved_model.SAVED_MODEL_FILENAME_PB
+            ):
                 files.move(source / name, target / name)
     except BaseException:
         files.remove_tree(version)

@@ -131,7 +131,11 @@ class Signatures:
             brands, chances = spotted["brands"], spotted["confidences"]
             for key, first in {"brand": brands[:, 0], "brand_confidence": chances[:, 0]}.items():
                 found[key] = tf.where(chances[:, 0] > 0, first, found.get(key, first))
-            found |= {"brands": brands, "brand_confidences": chances, "brand_boxes": spotted["boxes"]}
+            found |= {
+                "brands": brands,
+                "brand_confidences": chances,
+                "brand_boxes": spotted["boxes"],
+            }
             doubts = tf.where((chances > 0) & (chances < SURE), doubt_about("") + brands, "")
             found["review"] = tf.concat([outputs.get("review", doubts[:, :0]), doubts], 1)
         return found
@@ -141,7 +145,9 @@ def _with_errors(outputs: Tensors, errors: tf.Tensor) -> Tensors:
     """Empties the rows that have an error."""
 
     def emptied(values: tf.Tensor, blank: tf.Tensor | float) -> tf.Tensor:
-        return tf.where(tf.reshape(errors == "", [-1] + [1] * (values.shape.rank - 1)), values, blank)
+        return tf.where(
+            tf.reshape(errors == "", [-1] + [1] * (values.shape.rank - 1)), values, blank
+        )
 
     scores = emptied(tf.maximum(outputs["scores"], NO_SCORE), NO_SCORE)
     rest = {key: emptied(one, tf.zeros([], one.dtype)) for key, one in outputs.items()}

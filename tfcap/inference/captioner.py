@@ -47,7 +47,9 @@ class Captioner:
         )
         self._spotter = functools.lru_cache(1)(functools.partial(spotting_for, model.backbone))
 
-    def caption(self, images: AnyImage | Iterable[AnyImage | GivenImage], **options: Any) -> list[Result]:
+    def caption(
+        self, images: AnyImage | Iterable[AnyImage | GivenImage], **options: Any
+    ) -> list[Result]:
         """Returns one result for each image, in order. The arguments are those of `stream`."""
         return list(self.stream(images, **options))
 
@@ -120,7 +122,9 @@ class Captioner:
             if not self._alone:
                 rows = outputs.rows(self._generator(search)(features | labelled(hints)))
             pooled = features["pooled"].numpy()
-            for (at, photo), own, row, vector in zip(photos.items(), hints, rows, pooled, strict=True):
+            for (at, photo), own, row, vector in zip(
+                photos.items(), hints, rows, pooled, strict=True
+            ):
                 result = self._result(names[at], own, self._name, row) if row else Result(names[at])
                 doubtful = self._second and (not row or checking.UNSURE.encode() in row["review"])
                 yield Draft(result, photo, own, vector) if doubtful else Draft(result)

@@ -13,16 +13,16 @@ from tfcap.errors import TfcapError
 from tfcap.photos import images
 from tfcap.photos.given_images import GivenImage
 from tfcap.records import codec
-from tfcap.schema.outputs import FoundBrand
-from tfcap.vision.photo import Photo
 from tfcap.records.feature_cache import FeatureCache
 from tfcap.records.manifest import Records
 from tfcap.schema.backbones import BATCH_SIZE, LABEL_CHUNK
 from tfcap.schema.example import SPLITS
+from tfcap.schema.outputs import FoundBrand
 from tfcap.text.brands import Brand
 from tfcap.vision import pixels
 from tfcap.vision.backbone import Backbone
 from tfcap.vision.labeller import ObjectLabeller
+from tfcap.vision.photo import Photo
 from tfcap.vision.spotting import Spotting, spotting_for
 
 _Pooled = np.ndarray | images.UnreadableImageError

@@ -53,7 +53,10 @@ def from_metadata(model: Model) -> Source:
         faces = any(one.type == PERSON for photo in photos for one in photo.metadata.entities)
         pets = checking.shows_pet(model, features["pooled"]) if faces else [False] * len(photos)
         for (entities, doubts), pet in zip((one.metadata for one in photos), pets, strict=True):
-            named = (Entity("ANIMAL", one.name) if pet and one.type == PERSON else one for one in entities)
+            named = (
+                Entity("ANIMAL", one.name) if pet and one.type == PERSON else one
+                for one in entities
+            )
             yield Hints(required=_names(named, "metadata"), doubts=tuple(doubts))
 
     return hints
@@ -74,7 +77,9 @@ def from_spotter(spotting: Spotting, look_closer: bool) -> Source:
         names = tuple(Name(brand, "BRAND", "brands") for brand in sighting.prominent)
         return Hints(required=names, brands=sighting.brands, doubts=sighting.doubts)
 
-    return lambda photos, features: map(hints, spotting.find(photos, features["patches"], look_closer))
+    return lambda photos, features: map(
+        hints, spotting.find(photos, features["patches"], look_closer)
+    )
 
 
 def gather(sources: Sequence[Source], photos: Sequence[Photo], features: Tensors) -> list[Hints]:

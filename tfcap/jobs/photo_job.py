@@ -160,7 +160,7 @@ class PhotoJob:
 
 
 def metadata_files(images: Iterable[Path]) -> Iterator[Path]:
-    """Yields the XMP and JSON files beside the photos, and the images, which show whose each one is."""
+    """Yields the XMP and JSON files beside the photos, and the images that show whose they are."""
     for folder in dict.fromkeys(image.parent for image in images):
         beside = sorted(folder.glob("*"))
         yield from (path for path in beside if path.suffix.lower() in _BESIDE_PHOTOS)

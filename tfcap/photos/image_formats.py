@@ -21,7 +21,8 @@ _SIGNATURES = {
     "AVIF": rb"....ftyp(avi[fs]|m[is]f1(....){1,8}avi[fs])",
     "HEIF": rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
     # Those raw files that do not pass for a TIFF. `photos.raw` finds the others.
-    "RAW": rb"II\*\0....CR\x02|....ftypcrx |FUJIFILMCCD-RAW|IIR[OS]|MMOR|IIU\0|II\x1a\0\0\0HEAP|FOVb|\0MRM",
+    "RAW": rb"II\*\0....CR\x02|....ftypcrx |FUJIFILMCCD-RAW"
+    rb"|IIR[OS]|MMOR|IIU\0|II\x1a\0\0\0HEAP|FOVb|\0MRM",
     "TIFF": rb"II[*+]\x00|MM\x00[*+]",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\x00\x00\x00",
     "GIF": rb"GIF8[79]a",

@@ -19,7 +19,7 @@ def preview(data: bytes) -> tuple[bytes, int] | None:
         ValueError: With the cause and the cure.
     """
     kind = format_of(data)
-    if not (kind == "RAW" or kind == "TIFF" and _may_be_raw(data)):
+    if not (kind == "RAW" or (kind == "TIFF" and _may_be_raw(data))):
         return None
     import rawpy  # Slow to import, and most jobs see no raw file.
 
@@ -28,9 +28,12 @@ def preview(data: bytes) -> tuple[bytes, int] | None:
             raw.open_buffer(io.BytesIO(data))
             orientation, (form, content) = _ORIENTATIONS[raw.sizes.flip % 8], raw.extract_thumb()
     except rawpy.LibRawError as error:
-        if kind == "TIFF" and isinstance(error, rawpy.LibRawFileUnsupportedError):
+        lacking = rawpy.LibRawNoThumbnailError | rawpy.LibRawUnsupportedThumbnailError
+        if kind == "TIFF" and not isinstance(error, lacking):
             return None
-        raise ValueError("the raw file has no preview that can be read; export it as JPEG") from None
+        raise ValueError(
+            "the raw file has no preview that can be read; export it as JPEG"
+        ) from None
     if form == rawpy.ThumbFormat.BITMAP:
         Image.fromarray(content).save(file := io.BytesIO(), "BMP")
         content = file.getvalue()

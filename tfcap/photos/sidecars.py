@@ -26,7 +26,7 @@ _IPHONE = b"Apple iOS\0"
 def read_sidecars(
     photo: Path, data: bytes, warnings: list[str]
 ) -> Iterator[tuple[Path, list[Element]]]:
-    """Yields `photo.jpg.xmp`, `photo.xmp` and `photo.nef.xmp`, in any case, with their descriptions.
+    """Yields `photo.jpg.xmp`, `photo.xmp` and `photo.nef.xmp`, in any case, with what they say.
 
     One that is damaged, or may be another file's, is added to `warnings`. `data` is the photo's.
     """

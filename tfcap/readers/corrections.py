@@ -21,7 +21,9 @@ from tfcap.text.brands import Brand, BrandFinder
 _log = logging.getLogger(__name__)
 
 FORMAT = "tfcap brand corrections 1"
-_NO_BRAND = re.compile(r"[\W_]*(none|no|no brands?|no logo|nothing|unbranded|n\.?a|nil)?[\W_]*", re.I)
+_NO_BRAND = re.compile(
+    r"[\W_]*(none|no|no brands?|no logo|nothing|unbranded|n\.?a|nil)?[\W_]*", re.I
+)
 
 
 class Corrected(Result, frozen=True):

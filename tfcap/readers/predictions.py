@@ -9,11 +9,11 @@ from tfcap.errors import TfcapError, some
 from tfcap.photos.ids import check_distinct, identity, locate, spreadsheet_damage
 from tfcap.photos.matching import Listing, Place
 from tfcap.readers.coco import captions_by_id, tidied
+from tfcap.readers.results import sheet_entries
 from tfcap.schema.example import Example
 from tfcap.schema.outputs import FoundBrand, Output, Rating
 from tfcap.tables.fields import parse_caption
 from tfcap.tables.reading import Table, from_json, read_table
-from tfcap.readers.results import sheet_entries
 from tfcap.tables.result_sheets import FOUND
 from tfcap.tables.rows import Row
 from tfcap.tables.text import read_json

@@ -35,7 +35,7 @@ def read_results(path: Path, saved: Sequence[PathLike] = ()) -> list[Result]:
     if not table.rows:
         raise TfcapError(f"{path} has no rows. Give a file that `tfcap caption` wrote.")
     rows, entries = list(table.rows), sheet_entries(table)
-    results = list(map(_result, rows, entries))
+    results = list(map(_result, rows, entries, strict=True))
     known = corrections.Spellings(name for one in results for name in one.all_brands)
     for at, (row, result, own) in enumerate(zip(rows, results, entries, strict=True)):
         if not result.error and (typed := _typed_brands(row, result, own, known)) is not None:
@@ -46,7 +46,11 @@ def read_results(path: Path, saved: Sequence[PathLike] = ()) -> list[Result]:
 def sheet_entries(table: Table) -> list[dict[str, Any]]:
     """Returns each row's lists from the other sheets of a workbook of results, if it has them."""
     others = {title: own for title, own in result_sheets.SHEETS.items() if FOUND not in own}
-    sheets = read_sheets(table.path, others) if "named" in table.columns or FOUND in table.columns else {}
+    sheets = (
+        read_sheets(table.path, others)
+        if "named" in table.columns or FOUND in table.columns
+        else {}
+    )
     lists = result_sheets.gathered(sheets)
     return [lists[row.key("image")] if "brands" in sheets else {} for row in table.rows]
 

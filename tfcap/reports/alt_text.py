@@ -89,7 +89,7 @@ def write_alt_text(
         return Outcome(row.image, *((Status.WRITTEN, str(target)) if target else (Status.KEPT, "")))
 
     with contextlib.nullcontext() if to == "txt" else exiftool.running() as tool:
-        yield from map(outcome, progress.bar(rows, "Writing", "photo", len(rows)), found)
+        yield from map(outcome, progress.bar(rows, "Writing", "photo"), found, strict=True)
 
 
 class _Unwritable(TfcapError):

@@ -64,7 +64,9 @@ def write_report(
     photos = Photos(source, (row.image for row in rows), Path(images) if images else None)
     shares, checks = brands.shares(rows), review.review(rows)
     done = [index for index, row in enumerate(rows) if not row.error]
-    groups = shares[:_PROFILES] or ([brands.Share("All photos", done, len(done), len(done))] if done else [])
+    groups = shares[:_PROFILES] or (
+        [brands.Share("All photos", done, len(done), len(done))] if done else []
+    )
     doubtful = list(checks.doubtful)
 
     # Round-robin, so that every brand gets one before the doubtful photos get theirs.
@@ -106,7 +108,8 @@ def write_report(
             "doubtful": doubtful,
             "brands": [share.name for share in shares],
             "pictures": {
-                row: one._replace(url="") if row in inlined else one for row, one in pictures.items()
+                row: one._replace(url="") if row in inlined else one
+                for row, one in pictures.items()
             },
         },
     )
@@ -131,7 +134,9 @@ def _profiles(
     """Also returns why there are no triples, if they cannot be had."""
     # A caption tells of the photo's subject, and so not of a brand in the background.
     sound = {
-        group.name: [rows[n] for n in sorted(group.rows[: group.leading]) if n not in checks.doubtful]
+        group.name: [
+            rows[n] for n in sorted(group.rows[: group.leading]) if n not in checks.doubtful
+        ]
         for group in groups
     }
     told: Sequence[actions.Actions | None]
@@ -155,7 +160,9 @@ def _row(result: Result, photos: Photos, doubts: list[str] | None) -> dict[str, 
         for one in result.brands
     }
     said = list(dict.fromkeys(own[one.name] for one in mentions.find(caption, own)))[:_MOST_SAID]
-    subsets = ([one for n, one in enumerate(said) if bits >> n & 1] for bits in range(2 ** len(said)))
+    subsets = (
+        [one for n, one in enumerate(said) if bits >> n & 1] for bits in range(2 ** len(said))
+    )
     about_brands = set(map(doubt_about, own))
     cells = {
         "image": name,

@@ -80,7 +80,12 @@ def write_rating_page(
     if missing:
         _log.warning("Left out photos that cannot be read: %s.", some(missing, 3))
     study = study_of(pairs)
-    data: dict[str, object] = {"format": FORMAT, "study": study, "page": key_of(study, seed), "items": shown}
+    data: dict[str, object] = {
+        "format": FORMAT,
+        "study": study,
+        "page": key_of(study, seed),
+        "items": shown,
+    }
     data["lastTies"] = last_ties
     pages.write_page("rate", page, overwrite, title="Compare captions", data=data, asked=DIMENSIONS)
     return len(shown)

@@ -27,10 +27,13 @@ def make_app(caption: Caption) -> FastAPI:
     app.add_middleware(admission.Admission)
     batcher = Batcher(caption)
     (rows,), schemas = msgspec.json.schema_components(
-        [list[Result]], "#/components/schemas/{name}"
+        [list[Result]], ref_template="#/components/schemas/{name}"
     )
     answers: dict[int | str, dict[str, Any]] = {
-        200: {"description": "A row for each file", "content": {"application/json": {"schema": rows}}},
+        200: {
+            "description": "A row for each file",
+            "content": {"application/json": {"schema": rows}},
+        },
         413: {"description": "Too many bytes or files"},
         422: {"description": "No file, or an entity that cannot be read"},
         503: {"description": "The queue is full"},

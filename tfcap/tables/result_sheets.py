@@ -55,7 +55,10 @@ def spread(result: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, object
         )
         for level in sorted(shares | ends):
             cells = {"scale": scale, "expected": one["expected"], "level": level}
-            yield "ratings", image | cells | {"share": shares.get(level), "meaning": ends.get(level)}
+            yield (
+                "ratings",
+                image | cells | {"share": shares.get(level), "meaning": ends.get(level)},
+            )
 
 
 def gathered(sheets: Mapping[str, Sequence[Row]]) -> dict[str, dict[str, Any]]:

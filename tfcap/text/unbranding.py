@@ -24,7 +24,7 @@ _RULES = [
 
 
 def without(caption: str, brands: Iterable[str]) -> str:
-    """Returns "A motorcycle." for "A Yamaha motorcycle." and "A motorcycle, with the Yamaha logo"."""
+    """Returns "A bike." for "A Yamaha bike." and for "A bike, with the Yamaha logo." too."""
     parts = list(mentions.split(caption, list(brands)))
     if len(parts) == 1:
         return caption

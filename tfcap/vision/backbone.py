@@ -119,7 +119,7 @@ class Backbone:
 
     def _traced(self, grid: int) -> Encoder:
         # A large image's attention takes 100 MB, and its products are large enough by themselves.
-        rows = 1 if self.arithmetic.int8 or self.arithmetic.frozen and self.size > 384 else None
+        rows = 1 if self.arithmetic.int8 or (self.arithmetic.frozen and self.size > 384) else None
         spec = tf.TensorSpec((rows, self.size, self.size, 3), tf.uint8)
         function = tf.function(lambda pixels: self(pixels, grid), [spec], autograph=False)
         if not self.arithmetic.frozen:

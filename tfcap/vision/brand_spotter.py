@@ -142,7 +142,9 @@ class BrandSpotter:
         as_portrait = (bare * (portraits - (logos + products) / 2)).sum(1)
         as_anyone = bare @ (people.people.mean(0) - people.things.mean(0))
         # Dove and UNICEF call up portraits too.
-        plain = np.array([one.lower() in _dictionary() or one.isupper() and " " not in one for one in spoken])
+        plain = np.array(
+            [one.lower() in _dictionary() or (one.isupper() and " " not in one) for one in spoken]
+        )
 
         photos, photo_owners = [rows[:0]], []
         for name, given in examples.items():
@@ -184,7 +186,11 @@ class BrandSpotter:
     def find(self, pooled: tf.Tensor) -> list[tuple[FoundBrand, ...]]:
         """Returns each image's brands, the likeliest first."""
         return [
-            tuple(FoundBrand(name.decode(), float(chance)) for name, chance in zip(*row, strict=True) if name)
+            tuple(
+                FoundBrand(name.decode(), float(chance))
+                for name, chance in zip(*row, strict=True)
+                if name
+            )
             for row in zip(*(one.numpy() for one in self(pooled)), strict=True)
         ]
 
@@ -205,10 +211,12 @@ class BrandSpotter:
         """[B, W]: how much each window looks like a logo, and like one of these in particular."""
         weights = np.float32([own for _, own in _NAMELESS.values()])
         best = tf.reduce_max(self._logits(windows, self.logos), 2)
-        return _LOGO_PROMISE * best + tf.linalg.matvec(self._logits(windows, self.nameless), weights)
+        return _LOGO_PROMISE * best + tf.linalg.matvec(
+            self._logits(windows, self.nameless), weights
+        )
 
     def marks(self, brands: tf.Tensor) -> tf.Tensor:
-        """From brands' numbers to vectors [..., D] that score a window by how much it has of each."""
+        """From brands' numbers to vectors [..., D] that score how much a window has of each."""
         weights = np.float32([own for own, _ in _NAMELESS.values()])
         firsts = np.unique(self.owners, return_index=True)[1]
         named = (_LOGO * self.logos + _PRODUCT * self.products)[firsts] + weights @ self.nameless

@@ -36,7 +36,9 @@ class Photo:
     metadata: Metadata
 
     @classmethod
-    def read(cls, given: GivenImage, size: int, with_metadata: bool = False, detail: int = 0) -> Photo:
+    def read(
+        cls, given: GivenImage, size: int, with_metadata: bool = False, detail: int = 0
+    ) -> Photo:
         """A JPEG is decoded with at least `detail` pixels a side, if it has them."""
         data = given.read()
         with images.decoded(data, max(detail, pixels.DECODE_MARGIN * size)) as image:

@@ -46,7 +46,9 @@ class Windows:
         """From the fine windows' `promise` [B, F] to the crops' left and top, [B, C, 2]."""
         corners, half = [], 0.5 / ZOOM
         for _ in range(CROPS):
-            centre = tf.clip_by_value(tf.gather(self._centres, tf.argmax(promise, 1)), half, 1 - half)
+            centre = tf.clip_by_value(
+                tf.gather(self._centres, tf.argmax(promise, 1)), half, 1 - half
+            )
             corners.append(centre - half)
             inside = tf.reduce_all(tf.abs(self._centres - centre[:, None]) < half - _OVERLAP, 2)
             promise = tf.where(inside, -np.inf, promise)
@@ -75,7 +77,9 @@ def cut(details: tf.Tensor, corners: tf.Tensor) -> tf.Tensor:
     places = tf.cast(tf.round(tf.reshape(corners, (-1, 2)) * ZOOM * size), tf.int32)
 
     def crop(at: tf.Tensor) -> tf.Tensor:
-        return tf.slice(details, (at // CROPS, places[at, 1], places[at, 0], 0), (1, size, size, 3))[0]
+        return tf.slice(
+            details, (at // CROPS, places[at, 1], places[at, 0], 0), (1, size, size, 3)
+        )[0]
 
     shape = tf.TensorSpec((size, size, 3), details.dtype)
     return tf.map_fn(crop, tf.range(tf.shape(places)[0]), fn_output_signature=shape)

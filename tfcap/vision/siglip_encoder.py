@@ -115,7 +115,14 @@ class _Norm(Pretrained):
         return shape
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int, tokens: int, bias: Tensor | None = None) -> Tensor:
+def attend(
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    heads: int,
+    tokens: int,
+    bias: Tensor | None = None,
+) -> Tensor:
     """Queries [B*Q, D] over keys and values [B*T, D], giving [B*Q, D]. `bias` is [Q, T]."""
     layout = Evenly(tf.shape(keys)[0] // tokens)
     memory = (parts.by_head(layout.group(rows), heads) for rows in (keys, values))

@@ -15,7 +15,13 @@ from tfcap.tables.reading import read_table
 
 _PASTED_AREA = 0.015
 # Legible sponsors in coco/, model-labelled.
-SPONSORS = {885: "J.P. Morgan", 12120: "Mirvac", 127530: "Rolex", 194724: "Coca-Cola", 323895: "Continental Airlines"}
+SPONSORS = {
+    885: "J.P. Morgan",
+    12120: "Mirvac",
+    127530: "Rolex",
+    194724: "Coca-Cola",
+    323895: "Continental Airlines",
+}
 
 
 class Case(NamedTuple):
@@ -33,7 +39,9 @@ def shuffled(cases: list[Case]) -> list[Case]:
 
 def annotated(table: Path, split: str) -> list[Case]:
     examples = read_annotations(table).examples
-    return shuffled([Case(one.image, one.brand or "") for one in examples if one.split == split and one.image])
+    return shuffled(
+        [Case(one.image, one.brand or "") for one in examples if one.split == split and one.image]
+    )
 
 
 def cartons(root: Path, split: str) -> list[Case]:
@@ -43,7 +51,9 @@ def cartons(root: Path, split: str) -> list[Case]:
 
 def coco(root: Path, split: str) -> list[Case]:
     """Half of coco/, without the photos of `SPONSORS`."""
-    paths = [one for one in sorted((root / "coco/images").iterdir()) if int(one.stem) not in SPONSORS]
+    paths = [
+        one for one in sorted((root / "coco/images").iterdir()) if int(one.stem) not in SPONSORS
+    ]
     return shuffled(list(map(Case, paths[split == "test" :: 2])))
 
 
@@ -52,7 +62,11 @@ def things(root: Path, split: str, names: Sequence[str]) -> list[Case]:
     words = {word for name in names for word in name.lower().split()} - {"king", "peak"}
     said = re.compile(rf"\b({'|'.join(words)})s?\b", re.IGNORECASE)
     examples = read_annotations(root / "coco/captions.json").examples
-    shown = {Path(str(one.image)).name for one in examples if len(said.findall(" ".join(one.captions))) > 2}
+    shown = {
+        Path(str(one.image)).name
+        for one in examples
+        if len(said.findall(" ".join(one.captions))) > 2
+    }
     return [one for one in coco(root, split) if one.path.name in shown]
 
 

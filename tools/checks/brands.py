@@ -29,7 +29,7 @@ _PARTS = ("pasted", "sponsors", "cartons", "taught", "logos", "unlisted", "thing
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "For the pasted photos.", required=True)
 _SPLIT = flags.DEFINE_enum("split", "val", ("val", "test"), "Which half.")
-_ONLY = flags.DEFINE_list("only", _PARTS, "Which parts to run.")
+_ONLY = flags.DEFINE_list("only", list(_PARTS), "Which parts to run.")
 _SAMPLE = flags.DEFINE_integer("sample", None, "Of each part, to save time.", 1)
 _CLOSER = shared_flags.look_closer()
 _THINGS = Path(__file__).with_name("thing_brands.txt")
@@ -73,7 +73,9 @@ class _Check:
         own = [(c, next((one for one in f if one.name == c.brand), None)) for c, f in known]
         _share("its brand found", [bool(one) for _, one in own])
         boxed = [(c.box, one and one.box) for c, one in own if c.box]
-        _share("and boxed", [bool(box and _overlap(true, box) > _LEAST_OVERLAP) for true, box in boxed])
+        _share(
+            "and boxed", [bool(box and _overlap(true, box) > _LEAST_OVERLAP) for true, box in boxed]
+        )
         _share("any brand", [bool(found) for case, found in pairs if case.brand not in listed])
         self.findings += [
             {"part": title, "image": str(case.path), "first": not place, "brand": one.name}
@@ -123,7 +125,9 @@ def main(_: list[str]) -> None:
     threads.share_cores()
     runtime.start_tensorflow()
     root, folder, split = Path(_DATA_ROOT.value), Path(_WORK_DIR.value), _SPLIT.value
-    worn, famous, things = map(read_brands, (root / "pictures/brands.txt", root / "logos/brands.txt", _THINGS))
+    worn, famous, things = map(
+        read_brands, (root / "pictures/brands.txt", root / "logos/brands.txt", _THINGS)
+    )
     logos = brand_sets.annotated(root / "logos/logos.csv", split)
     cartons, check = brand_sets.cartons(root, split), _Check()
     for part in _ONLY.value:
@@ -137,7 +141,11 @@ def main(_: list[str]) -> None:
                 check.run("Cartons", cartons, worn)
             case "taught" if split == "test":
                 others = brand_sets.cartons(root, "val")
-                shown = [c for n, c in enumerate(others) if sum(o.brand == c.brand for o in others[:n]) < _SHOTS]
+                shown = [
+                    c
+                    for n, c in enumerate(others)
+                    if sum(o.brand == c.brand for o in others[:n]) < _SHOTS
+                ]
                 check.run("Cartons, with examples", cartons, worn, shown)
             case "logos":
                 check.run("Logos", logos, famous)

@@ -92,7 +92,12 @@ def names(model: Captioner) -> None:
     chance, photos = random.Random(0), [one.path for one in pictures]
     pool = [Entity(kind, name) for kind, text in _NAMES.items() for name in text.split("|")]
     calls = [
-        GivenImage("", chance.choice(photos), None, tuple(chance.sample(pool, chance.randint(_FEWEST.value, 3))))
+        GivenImage(
+            "",
+            chance.choice(photos),
+            None,
+            tuple(chance.sample(pool, chance.randint(_FEWEST.value, 3))),
+        )
         for _ in range(_CALLS.value)
     ]
     rows, whole, alone = [], [], []
