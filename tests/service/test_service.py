@@ -10,7 +10,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import msgspec
 import pytest
 import uvicorn
@@ -50,7 +50,7 @@ def client(echo):
         listener.listen()
         running = uvicorn.Server(uvicorn.Config(app.make_app(echo), log_level="warning"))
         (thread := threading.Thread(target=running.run, args=([listener],))).start()
-        with httpx.Client(base_url=server.url_of(listener), trust_env=False, timeout=60) as own:
+        with httpx2.Client(base_url=server.url_of(listener), trust_env=False, timeout=60) as own:
             yield own
         echo.go.set()
         running.should_exit = True
@@ -167,7 +167,7 @@ def test_the_command_gives_the_apis_rows_and_finishes_its_requests_on_sigterm(tr
     ) as child:
         try:
             url = re.search(r"http://127.0.0.1:\d+", child.stderr.readline())[0]
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as own:
+            with httpx2.Client(base_url=url, trust_env=False, timeout=60) as own:
                 request = own.build_request(
                     "POST",
                     "/caption",
@@ -178,7 +178,7 @@ def test_the_command_gives_the_apis_rows_and_finishes_its_requests_on_sigterm(tr
 
                 def interrupted():
                     yield body[:100]
-                    assert httpx.get(f"{url}/health", trust_env=False).json()["status"] == "ok"
+                    assert httpx2.get(f"{url}/health", trust_env=False).json()["status"] == "ok"
                     child.terminate()
                     time.sleep(0.5)
                     yield body[100:]

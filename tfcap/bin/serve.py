@@ -7,7 +7,6 @@ It describes itself at /docs. It asks for no password, so put a proxy that does 
 before you give another --host.
 """
 
-import functools
 import importlib.util
 
 import numpy as np
@@ -35,10 +34,9 @@ def main(_: list[str]) -> None:
     with server.bound(_HOST.value, _PORT.value) as listener:
         captioner = load(_CAPTIONING.model.value, **_CAPTIONING.settings())
         options["brands"] = captioner.spotter(brands, options.pop("brand_examples")) or ()
-        caption = functools.partial(captioner.caption, **options)
         for names in ((), "PLACE:Oslo"):  # Each has a graph, which a client should not wait for.
-            caption(np.zeros((8, 8)), entities=names)
-        routes = app.make_app(caption)
+            captioner.caption(np.zeros((8, 8)), entities=names, **options)
+        routes = app.make_app(lambda images: captioner.caption(images, **options))
         listener.listen()
         command.tell(f"Serving on {server.url_of(listener)}, and describing itself at /docs.")
         server.serve(routes, listener)

@@ -7,6 +7,7 @@ it. The field is IPTC's Alt Text. Pixels, other metadata and existing alt text s
 """
 
 from collections import Counter
+from typing import Any
 
 from absl import flags
 
@@ -30,11 +31,10 @@ _CURES = {
 def main(paths: list[str]) -> int:
     if len(paths) != 1:
         raise TfcapError("Name one file of results. See `tfcap write --help`.")
-    options = {one.name: one.value for one in (_OVERWRITE, _DOUBTFUL, _DRY_RUN, _IMAGES)}
+    given = (_TO, _IMAGES, _CORRECTIONS, _OVERWRITE, _DOUBTFUL, _DRY_RUN)
+    options: dict[str, Any] = {flag.name: flag.value for flag in given}
     counts: Counter[Status] = Counter()
-    for image, status, detail in write_alt_text(
-        paths[0], _TO.value, corrections=_CORRECTIONS.value, **options
-    ):
+    for image, status, detail in write_alt_text(paths[0], **options):
         counts[status] += 1
         if status is Status.FAILED:
             command.tell(f"{image}: {detail}.")

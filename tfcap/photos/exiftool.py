@@ -66,7 +66,7 @@ class ExifTool:
         with contextlib.suppress(BrokenPipeError):
             print(*arguments, "-echo3", _READY, "-quiet", "-execute", sep="\n", file=commands)
             commands.flush()
-        lines = []
+        lines: list[str] = []
         for line in replies:
             if line.strip() == _READY:
                 return "".join(lines)

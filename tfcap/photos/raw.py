@@ -26,7 +26,7 @@ def preview(data: bytes) -> tuple[bytes, int] | None:
     try:
         with rawpy.RawPy() as raw:
             raw.open_buffer(io.BytesIO(data))
-            orientation, (form, content) = _ORIENTATIONS[raw.sizes.flip % 8], raw.extract_thumb()
+            orientation, (_, content) = _ORIENTATIONS[raw.sizes.flip % 8], raw.extract_thumb()
     except rawpy.LibRawError as error:
         lacking = rawpy.LibRawNoThumbnailError | rawpy.LibRawUnsupportedThumbnailError
         if kind == "TIFF" and not isinstance(error, lacking):
@@ -34,7 +34,7 @@ def preview(data: bytes) -> tuple[bytes, int] | None:
         raise ValueError(
             "the raw file has no preview that can be read; export it as JPEG"
         ) from None
-    if form == rawpy.ThumbFormat.BITMAP:
+    if not isinstance(content, bytes):
         Image.fromarray(content).save(file := io.BytesIO(), "BMP")
         content = file.getvalue()
     return content, orientation

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -40,7 +41,7 @@ class Spellings:
 
     def of(self, texts: Iterable[str]) -> list[str]:
         """Reads cells such as `hp`, `n/a`, `Nike; Puma` and, if both are known, `Nike, Puma`."""
-        names = []
+        names: list[str] = []
         for text in (tidy_name(part) for one in texts for part in re.split("[;\n]", one)):
             parts = re.split(r" ?[,/] ?| (?:and|&|\+) ", text)
             names += parts if not self._knows(text) and all(map(self._knows, parts)) else [text]
@@ -67,7 +68,7 @@ def corrected(result: Result, brands: Sequence[str]) -> Corrected:
     boxes = {one.name: one.box for one in result.brands}
     wrong = [name for name in result.all_brands if name not in brands]
     settled = set(map(doubt_about, result.all_brands))
-    changes = {
+    changes: dict[str, Any] = {
         "caption": result.caption and unbranding.without(result.caption, wrong),
         "names": [one for one in result.names if one.type != "BRAND" or one.name not in wrong],
         "brand": next(iter(brands), None),
@@ -95,7 +96,7 @@ class _Saved(msgspec.Struct):
 
 def with_saved(results: list[Result], paths: Sequence[PathLike], known: Spellings) -> list[Result]:
     """Applies files that the report has saved. Of two for one photo, the later one counts."""
-    keys, brands = list(map(key_of, results)) if paths else [], {}
+    keys, brands = list(map(key_of, results)) if paths else [], dict[str, list[str]]()
     present = set(keys)
     for path in map(Path, paths):
         saved = _read(path)

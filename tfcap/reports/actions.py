@@ -57,7 +57,8 @@ def count_actions(groups: Mapping[str, Sequence[Result]]) -> list[Actions]:
             things, bearer = _things(words, _folded(brand))
             on.update(bearer)
             beside.update(one for one in things if one not in bearer)
-        found.append(Actions(*map(_recurring, (counts, on, beside)), len(sample), len(group)))
+        recurring = _recurring(counts), _recurring(on), _recurring(beside)
+        found.append(Actions(*recurring, len(sample), len(group)))
     return found
 
 

@@ -85,7 +85,7 @@ def write_alt_text(
         except (_Unwritable, OSError) as error:
             if getattr(error, "errno", None) in files.NO_ROOM:
                 raise
-            return Outcome(row.image, Status.FAILED, getattr(error, "strerror", 0) or str(error))
+            return Outcome(row.image, Status.FAILED, getattr(error, "strerror", "") or str(error))
         return Outcome(row.image, *((Status.WRITTEN, str(target)) if target else (Status.KEPT, "")))
 
     with contextlib.nullcontext() if to == "txt" else exiftool.running() as tool:

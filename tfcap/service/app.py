@@ -53,7 +53,7 @@ def make_app(caption: Caption) -> FastAPI:
     ) -> Response:
         """Returns a row for each file, in order. One that cannot be read has an `error`."""
         try:
-            entities = tuple(parse_entities(filter(str.strip, entity)))
+            entities = tuple(parse_entities(one for one in entity if one.strip()))
             _MOST_ENTITIES.check(len(entities), "The request")
         except TfcapError as error:
             raise HTTPException(422, str(error)) from None

@@ -77,10 +77,10 @@ def gathered(sheets: Mapping[str, Sequence[Row]]) -> dict[str, dict[str, Any]]:
             found = {"name": name, "confidence": confidence, "box": box if all(box) else None}
             own["brands"].append(found)
     for row in sheets.get("names", ()):
-        name = {column: row.text(column) for column in ("name", "type", "source")}
-        lists[row.key("image")]["names"].append(name)
+        entry = {column: row.text(column) for column in ("name", "type", "source")}
+        lists[row.key("image")]["names"].append(entry)
     for row in sheets.get("ratings", ()):
-        blank = {"expected": row.text("expected"), "distribution": None, "ends": {}}
+        blank: dict[str, Any] = {"expected": row.text("expected"), "distribution": None, "ends": {}}
         rating = lists[row.key("image")]["ratings"].setdefault(row.text("scale"), blank)
         if share := row.text("share"):
             rating["distribution"] = (rating["distribution"] or {}) | {row.text("level"): share}

@@ -34,6 +34,7 @@ _NAMELESS = {
     "an object": (-0.32, -0.65),
     "a photo": (0.0, -0.35),
 }
+_IN_MARGIN, _IN_PROMISE = np.array(list(_NAMELESS.values()), np.float32).T
 _LOGO_PROMISE = 0.7
 # Every spelling is another chance of a false alarm, so a longer list needs a higher logit.
 _THRESHOLD, _TUNED_FOR, _RISE = 1.5, 27, 1.0
@@ -209,17 +210,15 @@ class BrandSpotter:
 
     def promise(self, windows: tf.Tensor) -> tf.Tensor:
         """[B, W]: how much each window looks like a logo, and like one of these in particular."""
-        weights = np.float32([own for _, own in _NAMELESS.values()])
         best = tf.reduce_max(self._logits(windows, self.logos), 2)
         return _LOGO_PROMISE * best + tf.linalg.matvec(
-            self._logits(windows, self.nameless), weights
+            self._logits(windows, self.nameless), _IN_PROMISE
         )
 
     def marks(self, brands: tf.Tensor) -> tf.Tensor:
         """From brands' numbers to vectors [..., D] that score how much a window has of each."""
-        weights = np.float32([own for own, _ in _NAMELESS.values()])
         firsts = np.unique(self.owners, return_index=True)[1]
-        named = (_LOGO * self.logos + _PRODUCT * self.products)[firsts] + weights @ self.nameless
+        named = (_LOGO * self.logos + _PRODUCT * self.products)[firsts] + _IN_MARGIN @ self.nameless
         return tf.gather(named, brands)
 
     def _logits(self, windows: tf.Tensor, prompts: np.ndarray) -> tf.Tensor:
@@ -230,7 +229,7 @@ class BrandSpotter:
             self._logits(windows, rows)
             for rows in (self.logos, self.products, self.portraits, self.nameless)
         )
-        shared = tf.linalg.matvec(nameless, np.float32([own for own, _ in _NAMELESS.values()]))
+        shared = tf.linalg.matvec(nameless, _IN_MARGIN)
         threshold = _THRESHOLD + _RISE * max(0.0, float(np.log(len(self.owners) / _TUNED_FOR)))
         margins = _LOGO * logos + _PRODUCT * products + shared[..., None] - threshold
         count = tf.shape(windows)[1]

@@ -37,7 +37,7 @@ class Windows:
             mask[y : y + size, x : x + size] = True
         self.masks, self.coarse = masks.reshape(len(masks), -1), len(large + small)
         self.large = np.arange(self.coarse) < len(large)
-        self._centres = np.float32([(x + n / 2, y + n / 2) for x, y, n in fine]) / side
+        self._centres = np.array([(x + n / 2, y + n / 2) for x, y, n in fine], np.float32) / side
         self._blur = 0.5 / side
         apart = np.abs(self._centres[:, None] - self._centres).max(2)
         self._touching = np.float32(apart < 2.5 / 14)

@@ -125,5 +125,5 @@ def attend(
 ) -> Tensor:
     """Queries [B*Q, D] over keys and values [B*T, D], giving [B*Q, D]. `bias` is [Q, T]."""
     layout = Evenly(tf.shape(keys)[0] // tokens)
-    memory = (parts.by_head(layout.group(rows), heads) for rows in (keys, values))
-    return layout.ungroup(parts.attend(layout.group(queries), *memory, bias))
+    keys, values = (parts.by_head(layout.group(rows), heads) for rows in (keys, values))
+    return layout.ungroup(parts.attend(layout.group(queries), keys, values, bias))

@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from absl import flags
 
 import tfcap
@@ -39,7 +39,7 @@ def _megabytes(process: int) -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") // 10**6
 
 
-def _check(client: httpx.Client, process: int, photos: Sequence[Path]) -> None:
+def _check(client: httpx2.Client, process: int, photos: Sequence[Path]) -> None:
     model, files = tfcap.load(_MODEL.value, precision="float32"), [p.read_bytes() for p in photos]
     model.caption(files[:_CLIENTS])
 
@@ -86,7 +86,7 @@ def main(paths: list[str]) -> None:
             url = next(
                 found[0] for one in server.stderr if (found := re.search(r"http://[\d.:]+", one))
             )
-            with httpx.Client(base_url=url, trust_env=False, timeout=600) as client:
+            with httpx2.Client(base_url=url, trust_env=False, timeout=600) as client:
                 _check(client, server.pid, shared_flags.images(paths))
         finally:
             server.terminate()

@@ -18,7 +18,7 @@ from tools.pictures import figures, sets, sheets, verdicts
 from tools.pictures.systems import System
 
 _STORE = Path(__file__).parents[2] / "experiments/pictures/verdicts.csv"
-_SCORED = ("objects", "nocaps", "judged", "coco")
+_SCORED = ("objects", "cartons", "nocaps", "judged", "coco")
 
 _DATA_ROOT = flags.DEFINE_string("data_root", "../shared/data", "Where the data sets are.")
 _SPLIT = flags.DEFINE_enum("split", "val", ("val", "test"), "Which half. `coco` is in both.")
@@ -80,7 +80,7 @@ def _score(paths: list[Path]) -> None:
             if not (answers := system.answers(pictures)):
                 continue
             found = {}
-            if name == "objects":
+            if name in ("objects", "cartons"):
                 found["things named"] = figures.named(answers)
             if name in ("nocaps", "coco"):
                 found["CIDEr"] = figures.cider(answers)

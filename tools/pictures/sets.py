@@ -8,8 +8,9 @@ from tfcap.readers.annotations import read_annotations
 from tfcap.storage.files import digest
 from tfcap.tables.reading import read_table
 
-NAMES = ("objects", "nocaps", "judged", "wikipedia", "branded", "coco")
+NAMES = ("objects", "cartons", "nocaps", "judged", "wikipedia", "branded", "coco")
 _JUDGED_OF_EACH_KIND = 30
+_YOGHURT = ["yoghurt", "yogurt", "oatghurt", "soyghurt"]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Picture:
 
     Attributes:
         key: Its path below the data root, which is the same on every machine.
-        truths: The true names in `objects`, and the reference captions in `nocaps` and `coco`.
+        truths: The true names in `objects` and `cartons`, and the reference captions in `nocaps` and `coco`.
     """
 
     key: str
@@ -39,6 +40,11 @@ def read(root: Path, name: str, split: str) -> list[Picture]:
     if name == "coco":
         for one in read_annotations(root / "coco/captions.json").examples:
             truths[f"coco/images/{Path(str(one.image)).name}"] = list(one.captions)
+    elif name == "cartons":
+        for row in read_table(root / "pictures/branded.csv", ("image", "split")).rows:
+            if row.text("split") == split and (contents := row.text("contents")):
+                names = _YOGHURT if contents.endswith("ghurt") else [contents]
+                truths[f"pictures/{row.text('image')}"] = names
     else:
         for row in read_table(root / f"pictures/{name}.csv", ("image", "split")).rows:
             if row.text("split") == split:
