@@ -48,6 +48,8 @@ _PORTRAIT_ALLOWANCE = 3.0
 _A_PERSON = 0.024
 # A brand that trails another in the same window by more is only its look-alike.
 _BEHIND_BEST = 0.5
+# Parts of one carton of milk pass for other dairies' too, so a second brand needs this much more.
+_AS_BACKGROUND = 2.5
 # For a whole photo's mean cosine with a brand's examples, and a window's cosine with their mean.
 _EXAMPLE_COSINE, _WINDOW_COSINE, _EXAMPLE_SCALE = 0.71, 0.79, 40.0
 # A logistic regression of being right on the margin. `tools.checks.brands` fits it.
@@ -73,9 +75,10 @@ class Evidence(NamedTuple):
         margin, strength = (
             tf.gather(tf.transpose(one, (0, 2, 1)), best, batch_dims=2)[..., 0] for one in self
         )
-        chance = tf.sigmoid(_CALIBRATION[0] + _CALIBRATION[1] * margin)
         prominence = tf.where(margin > 0, strength + self.strengths[:, 0] / 2, _NEVER)
-        order = tf.argsort(-prominence, stable=True)
+        margin -= tf.one_hot(tf.argmax(prominence, 1), tf.shape(margin)[1], 0.0, _AS_BACKGROUND)
+        chance = tf.sigmoid(_CALIBRATION[0] + _CALIBRATION[1] * margin)
+        order = tf.argsort(-tf.where(margin > 0, prominence, _NEVER), stable=True)
         return order, tf.gather(tf.where(margin > 0, chance, 0.0), order, batch_dims=1)
 
 

@@ -19,7 +19,7 @@ class Picture:
 
     Attributes:
         key: Its path below the data root, which is the same on every machine.
-        truths: The true names in `objects` and `cartons`, and the reference captions in `nocaps` and `coco`.
+        truths: The true names in `objects` and `cartons`, and elsewhere any reference captions.
     """
 
     key: str
