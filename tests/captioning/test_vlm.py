@@ -14,6 +14,7 @@ from tests import smolvlm_support, support
 from tfcap.captioning import checking, vlm
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.prompting import REQUEST, text_of
+from tfcap.decoding.sentences import detokenize
 from tfcap.errors import TfcapError
 from tfcap.export.saved_model import export
 from tfcap.inference.captioner import Captioner
@@ -53,6 +54,7 @@ def test_the_list_has_no_name_number_quotation_or_guess_about_a_person():
     assert not WORDS & {
         "london",
         "nike",
+        "converse",
         "says",
         "titled",
         "doctor",
@@ -151,6 +153,17 @@ def test_the_command_finishes_without_smolvlm_and_says_so_once(tmp_path):
     assert row.model == "starter" and checking.UNSURE in row.review
 
 
+@pytest.mark.pretrained
+@pytest.mark.slow
+def test_the_default_gives_the_same_rows_on_beam(weights, tmp_path):
+    given = [PICTURES / "phantom.png", *PHOTOS, f"--smolvlm_weights={weights}"]
+    for name, more in {"here": [], "beam": ["--beam_options="]}.items():
+        done = support.run("caption", *given, *more, f"--output={tmp_path / name}.jsonl")
+        assert done.returncode == 0, done.stderr
+    here, beam = (read_results(tmp_path / f"{name}.jsonl") for name in ("here", "beam"))
+    assert here == beam and {one.model for one in here} == {"starter", "smolvlm"}
+
+
 def test_a_run_called_smolvlm_is_never_passed_over(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(TfcapError, match="is no run"):
@@ -177,3 +190,10 @@ def test_the_saved_model_agrees(model, alone, tmp_path):
     expected = alone.caption(photos, entities=ENTITIES)
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
     assert served["confidence"].numpy() == pytest.approx([r.confidence for r in expected], abs=1e-3)
+
+
+@pytest.mark.pretrained
+def test_an_article_suits_a_listed_word_of_several_tokens(model):
+    ids = model.pairs.lists([" A orangutan and an uniform"])[0]
+    assert len(ids) > 6
+    assert detokenize(tf.constant([ids]), model.tokenizer)[0] == "An orangutan and a uniform."

@@ -6,25 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import msgspec
-import numpy as np
-
-from tfcap.captioning import checking, generation, inputs, outputs, vlm
-from tfcap.captioning.given import without_aliases
+from tfcap.captioning import generation, inputs, vlm
 from tfcap.captioning.model import Model
-from tfcap.captioning.outputs import Row
 from tfcap.config import SearchConfig
-from tfcap.errors import TfcapError, some
+from tfcap.errors import TfcapError
 from tfcap.inference import handover, sources
-from tfcap.inference.handover import Draft
 from tfcap.inference.hints import Brands, Entities, parse_brands, parse_entities
 from tfcap.inference.loading import ONLY_SMOLVLM_OPENS
+from tfcap.inference.passes import Passes
 from tfcap.inference.second_look import SecondLook
-from tfcap.inference.sources import Hints
 from tfcap.models.base import Tensors
 from tfcap.photos.given_images import AnyImage, GivenImage, each_image
 from tfcap.readers.labels import Labels, read_labels
-from tfcap.schema.backbones import BATCH_SIZE, SMOLVLM
+from tfcap.schema.backbones import BATCH_SIZE
 from tfcap.schema.results import Result
 from tfcap.storage.files import PathLike
 from tfcap.vision import pixels
@@ -108,51 +102,16 @@ class Captioner:
         if spotter := self.spotter(brands, brand_examples):
             known.append(sources.from_spotter(spotter, look_closer))
 
-        def labelled(hints: Sequence[Hints]) -> Tensors:
-            batch = sources.as_batch(hints) | boosts
-            if spotter and any(one.brands for one in hints):
-                batch["entity_labels"] = without_aliases(batch["entity_labels"], spotter.brands)
-            return batch
-
-        def drafts(photos: dict[int, Photo], names: list[str]) -> Iterator[Draft]:
-            squares = np.stack([photo.square for photo in photos.values()])
-            features = inputs.encoded(self._model, squares, with_patches=bool(spotter))
-            hints = sources.gather(known, list(photos.values()), features)
-            rows: Iterable[Row | None] = [None] * len(hints)
-            if not self._alone:
-                rows = outputs.rows(self._generator(search)(features | labelled(hints)))
-            pooled = features["pooled"].numpy()
-            for (at, photo), own, row, vector in zip(
-                photos.items(), hints, rows, pooled, strict=True
-            ):
-                result = self._result(names[at], own, self._name, row) if row else Result(names[at])
-                doubtful = self._second and (not row or checking.UNSURE.encode() in row["review"])
-                yield Draft(result, photo, own, vector) if doubtful else Draft(result)
-
-        def drafted(batch: list[tuple[GivenImage, Photo | TfcapError]]) -> list[Draft]:
-            names = [image.name for image, _ in batch]
-            photos = {at: one for at, (_, one) in enumerate(batch) if isinstance(one, Photo)}
-            good = drafts(photos, names)
-            return [
-                next(good) if at in photos else Draft(Result(names[at], error=str(one)))
-                for at, (_, one) in enumerate(batch)
-            ]
-
-        def revise(doubtful: list[Draft]) -> None:
-            assert self._second
-            batch = labelled([one.hints for one in doubtful])
-            batch["pooled"] = np.stack([one.pooled for one in doubtful if one.pooled is not None])
-            photos = [one.photo for one in doubtful if one.photo]
-            rows = self._second.rows(photos, batch, careful, open_vocabulary)
-            for draft, row in zip(doubtful, rows, strict=False):
-                result = self._result(draft.result.image, draft.hints, SMOLVLM, row)
-                if self._alone or (result.confidence or 0) > (draft.result.confidence or 0):
-                    draft.result = result
-
+        first = None if self._alone else self._generator(search)
+        second = self._second and functools.partial(
+            self._second.rows, search=careful, open_vocabulary=open_vocabulary
+        )
+        listed_brands = spotter.brands if spotter else ()
+        passes = Passes(self._model, self._name, first, second, known, boosts, listed_brands)
         detail = spotter.detail_size if spotter and look_closer else 0
         read = functools.partial(Photo.read, size=self._size, with_metadata=metadata, detail=detail)
         batches = pixels.loaded_ahead(given_images, read, BATCH_SIZE)
-        yield from handover.revised(map(drafted, batches), revise)  # type: ignore[arg-type]
+        yield from handover.revised(map(passes.drafts, batches), passes.revise)
 
     def spotter(
         self, brands: Brands | Spotting | None, examples: PathLike | None = None
@@ -175,22 +134,3 @@ class Captioner:
                 "train a model with --config=multi_encoder."
             )
         return labels
-
-    def _result(self, image: str, hints: Hints, model: str, row: Row) -> Result:
-        output = outputs.read(row, self._model, hints.brands)
-        result = Result.of(image, output, outputs.names(row), hints.doubts)
-        result = msgspec.structs.replace(result, model=model)
-        if hints.required and not output.caption:
-            names = list(dict.fromkeys(one.name for one in hints.required))
-            error = f"{some(names)} cannot fit: {self._limit()}"
-            blank = {"score": None, "names": [], "confidence": None, "review": list(hints.doubts)}
-            return msgspec.structs.replace(result, error=error, **blank)
-        return result
-
-    def _limit(self) -> str:
-        tokenizer = self._model.tokenizer
-        if self._alone:
-            return f"a caption's names may have {vlm.MOST_NAME_TOKENS} tokens in all"
-        if tokenizer.slots or not tokenizer.whole_words:
-            return f"a caption holds at most {self._model.config.search.max_length} names"
-        return "this model writes only its own words and brands, having no slots or subwords"

@@ -26,9 +26,7 @@ class _Waiting(NamedTuple):
 
 
 class Batcher:
-    """Attributes:
-    waiting: The images that no batch has taken yet, the oldest first.
-    """
+    """`waiting` has the images that no batch has taken yet, the oldest first."""
 
     def __init__(self, caption: Caption) -> None:
         self.waiting: collections.deque[_Waiting] = collections.deque()

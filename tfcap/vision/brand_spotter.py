@@ -58,9 +58,11 @@ _NEVER = -1e4
 
 
 class Evidence(NamedTuple):
-    """Attributes:
-    margins: [B, W, N], and very low where another brand explains the window.
-    strengths: [B, W, N]: name and examples together, by which brands are ranked.
+    """What each window says of each brand, [B, W, N].
+
+    Attributes:
+        margins: Very low where another brand explains the window.
+        strengths: Name and examples together, by which brands are ranked.
     """
 
     margins: tf.Tensor

@@ -9,7 +9,7 @@ Shapes: B images, C crops of each, T patches, F fine windows, S the side that th
 import numpy as np
 import tensorflow as tf
 
-# A crop takes a third of each side. A third crop found 1% more logos, for a quarter more time.
+# A crop takes a third of each side. Two cover 91% of small logos, and three only 92%.
 ZOOM, CROPS = 3, 2
 # The sides and strides of windows, as shares of the grid's side. The whole picture comes first.
 _LARGE, _SMALL = ((1, 1), (8 / 14, 3 / 14)), ((4 / 14, 2 / 14),)
@@ -20,9 +20,11 @@ _NEAR_PEAK, _REACH = 0.25, 6
 
 
 class Windows:
-    """Attributes:
-    masks: [any, T]: the `coarse` windows, by which brands are found, and then the fine ones.
-    large: [coarse]: which of them show enough to be compared with an example photo.
+    """The windows on a grid with so many patches a side.
+
+    Attributes:
+        masks: [any, T]: the `coarse` windows, by which brands are found, and then the fine ones.
+        large: [coarse]: which of them show enough to be compared with an example photo.
     """
 
     def __init__(self, side: int) -> None:

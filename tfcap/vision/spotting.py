@@ -41,9 +41,7 @@ class Sighting(NamedTuple):
 
 
 class Spotting:
-    """Attributes:
-    pooler: From patches [B, T, D] to windows' vectors. A SavedModel must track it.
-    """
+    """A spotter with its backbone. A SavedModel must track the `pooler` of windows."""
 
     def __init__(self, backbone: Backbone, spotter: BrandSpotter) -> None:
         self.spotter, self.brands, self._backbone = spotter, spotter.brands, backbone
