@@ -22,6 +22,9 @@ _READY = "{ready}"
 class RefusedError(TfcapError):
     """ExifTool cannot read or write one file."""
 
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"ExifTool refuses it: {cause}")
+
 
 class ExifTool:
     """Get one from `running`."""

@@ -31,7 +31,7 @@ def read_sidecars(
     One that is damaged, or may be another file's, is added to `warnings`. `data` is the photo's.
     """
     try:
-        siblings = _listing(photo.parent).get(_folded(photo.stem), [])
+        siblings = _namesakes(photo)
     except OSError:
         warnings.append("The folder cannot be listed, so no sidecar was read.")
         return
@@ -75,7 +75,8 @@ def own_sidecar(photo: Path) -> Path:
     A new one is `photo.xmp`, the only name that Adobe's programs read, unless that could be
     another file's.
     """
-    for path, _ in read_sidecars(photo, read_bytes(photo), []):
+    has_film = ".mov" in map(_suffix, _namesakes(photo))  # Only then does the content matter.
+    for path, _ in read_sidecars(photo, read_bytes(photo) if has_film else b"", []):
         damage: list[str] = []
         xmp.parse(read_bytes(path), f"the sidecar {path.name}", damage)
         if damage:
@@ -90,10 +91,9 @@ def text_file(photo: Path) -> Path:
 
 
 def _beside(photo: Path, suffix: str, rivals: frozenset[str]) -> Path:
-    namesakes = _listing(photo.parent).get(_folded(photo.stem), [])
     shared = any(
         _suffix(name) in rivals and _folded(Path(name).stem) == _folded(photo.stem)
-        for name in namesakes
+        for name in _namesakes(photo)
         if name != photo.name
     )
     return photo.with_name(photo.name + suffix) if shared else photo.with_suffix(suffix)
@@ -114,6 +114,10 @@ def _other_owner(photo: Path, owner: str, others: list[str]) -> str | None:
     else:
         candidates = SUFFIXES | _VIDEO
     return next((name for name in others if _suffix(name) in candidates), None)
+
+
+def _namesakes(photo: Path) -> list[str]:
+    return _listing(photo.parent).get(_folded(photo.stem), [])
 
 
 def _suffix(name: str) -> str:

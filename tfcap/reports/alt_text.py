@@ -13,9 +13,10 @@ from typing import Literal, NamedTuple
 
 from tfcap import progress
 from tfcap.errors import TfcapError
-from tfcap.photos import exiftool, images, sidecars
+from tfcap.photos import exiftool, sidecars
 from tfcap.photos.folders import RAW_SUFFIXES
 from tfcap.photos.ids import identity_text
+from tfcap.photos.images import UnreadableImageError
 from tfcap.readers.results import read_results
 from tfcap.reports.photos import Photos
 from tfcap.schema.results import Result
@@ -64,56 +65,64 @@ def write_alt_text(
         if row.caption and paths:
             captions[identity_text(paths[0])].add(row.caption)
 
-    def photo_of(paths: list[Path]) -> Path:
-        if not paths:
-            raise _Unwritable("the photo is not there; give its folder with --images")
-        if len(paths) > 1:
-            raise _Unwritable(f"it may be {paths[0]} or {paths[1]}; give its folder with --images")
-        if len(captions[identity_text(paths[0])]) > 1:
-            raise _Unwritable("its rows have different captions; keep one")
-        return paths[0]
-
-    def outcome(row: Result, paths: list[Path]) -> Outcome:
+    def plan(row: Result, paths: list[Path]) -> Outcome | _Job:
         if not row.caption:
             return Outcome(row.image, Status.EMPTY)
         if row.review and not include_doubtful:
             return Outcome(row.image, Status.DOUBTFUL)
         try:
-            target = _write(photo_of(paths), row.caption, to, tool, overwrite, dry_run)
-        except exiftool.RefusedError as error:
-            return Outcome(row.image, Status.FAILED, f"ExifTool refuses it: {error}")
-        except (_Unwritable, OSError) as error:
-            if getattr(error, "errno", None) in files.NO_ROOM:
-                raise
-            return Outcome(row.image, Status.FAILED, getattr(error, "strerror", "") or str(error))
-        return Outcome(row.image, *((Status.WRITTEN, str(target)) if target else (Status.KEPT, "")))
+            if len(paths) != 1:
+                cause = f"it may be {paths[0]} or {paths[1]}" if paths else "the photo is not there"
+                raise _Unwritable(f"{cause}; give its folder with --images")
+            if len(captions[identity_text(paths[0])]) > 1:
+                raise _Unwritable("its rows have different captions; keep one")
+            if to != "txt":
+                _require_fit(row.caption)
+            beside = sidecars.text_file if to == "txt" else sidecars.own_sidecar
+            return _Job(row.image, row.caption, paths[0], beside(paths[0]))
+        except (_Unwritable, UnreadableImageError, OSError) as error:
+            return _failure(row.image, error)
 
     with contextlib.nullcontext() if to == "txt" else exiftool.running() as tool:
-        yield from map(outcome, progress.bar(rows, "Writing", "photo"), found, strict=True)
+        # All at once, as each new file would make its folder be listed again.
+        for job in progress.bar(list(map(plan, rows, found, strict=True)), "Writing", "photo"):
+            try:
+                yield job if isinstance(job, Outcome) else _write(job, to, tool, overwrite, dry_run)
+            except (_Unwritable, exiftool.RefusedError, OSError) as error:
+                yield _failure(job.image, error)
+
+
+class _Job(NamedTuple):
+    """`beside` is the photo's sidecar or text file, which need not exist."""
+
+    image: str
+    text: str
+    photo: Path
+    beside: Path
 
 
 class _Unwritable(TfcapError):
     pass
 
 
+def _failure(image: str, error: Exception) -> Outcome:
+    if isinstance(error, OSError) and error.errno in files.NO_ROOM:
+        raise error
+    return Outcome(image, Status.FAILED, getattr(error, "strerror", "") or str(error))
+
+
 def _write(
-    photo: Path, text: str, to: Place, tool: exiftool.ExifTool | None, overwrite: bool, dry: bool
-) -> Path | None:
-    """Returns the file that gets the text, or None if there is alt text that must stay."""
+    job: _Job, to: Place, tool: exiftool.ExifTool | None, overwrite: bool, dry: bool
+) -> Outcome:
+    image, text, photo, beside = job
+    target = photo if to == "photo" else beside
     if tool is None:
-        target = sidecars.text_file(photo)
-        taken = target.exists() and bool(target.stat().st_size)
+        taken = beside.exists() and bool(beside.stat().st_size)
     else:
-        _require_fit(text)
-        try:
-            beside = sidecars.own_sidecar(photo)
-        except images.UnreadableImageError as error:
-            raise _Unwritable(str(error)) from None
-        target = photo if to == "photo" else beside
         # A reader may take either's text, so a person's words in one must not be outdone.
         taken = any(one.exists() and tool.has_alt_text(one) for one in (beside, photo))
     if taken and not overwrite:
-        return None
+        return Outcome(image, Status.KEPT)
     if target == photo and photo.suffix.lower() in RAW_SUFFIXES:
         raise _Unwritable("raw files are never changed; use --to=sidecar")
     if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
@@ -124,7 +133,7 @@ def _write(
                 tool.copy_with_alt_text(old, text, new)
             else:
                 new.write_bytes(text.encode(errors="replace"))
-    return target
+    return Outcome(image, Status.WRITTEN, str(target))
 
 
 def _require_fit(text: str) -> None:

@@ -25,7 +25,17 @@ from tools.checks import brand_sets
 from tools.checks.brand_sets import Case
 from tools.checks.logistic import logistic
 
-_PARTS = ("pasted", "sponsors", "cartons", "taught", "logos", "unlisted", "things", "plain")
+_PARTS = (
+    "pasted",
+    "sponsors",
+    "cartons",
+    "taught",
+    "logos",
+    "unlisted",
+    "shops",
+    "things",
+    "plain",
+)
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "For the pasted photos.", required=True)
 _SPLIT = flags.DEFINE_enum("split", "val", ("val", "test"), "Which half.")
@@ -152,6 +162,8 @@ def main(_: list[str]) -> None:
             case "unlisted":
                 others = [one for one in logos if Brand(one.brand) not in worn][:100]
                 check.run("Logos that are not listed", others, worn)
+            case "shops":
+                check.run("Shops, with none of their brands listed", cartons, famous)
             case "things":
                 own = brand_sets.things(root, split, [one.name for one in things])
                 check.run("Things in coco/", own, things)
