@@ -148,8 +148,8 @@ def test_the_engineer_gets_the_names_given_and_no_other(demo_photos):
     assert all(one.name in row.caption for row in rows.values() for one in row.names)
     assert rows["motorcycle_left"].caption[1:].islower()
     assert f"Alt Text Accessibility          : {rows['grace_hopper'].caption}\n" in printed
-    caption, failure, _, reply = printed.splitlines()[-4:]
-    assert "Grace Hopper" in caption and "Arlington" in caption and failure.startswith("Failed: ")
+    caption, failure, reply = re.search(r"(.*)\n(Failed: .*)(?s:.*)\n(.*)$", printed).groups()
+    assert "Grace Hopper" in caption and "Arlington" in caption and "not an image" in failure
     assert "Grace Hopper" in json.loads(reply)[0]["caption"]
 
 

@@ -45,7 +45,7 @@ def test_a_users_own_table_is_not_overwritten(photos, tmp_path):
 
 def test_a_taught_brand_becomes_an_entity(weights, photos, tmp_path, monkeypatch):
     # Random weights cannot tell people from things.
-    monkeypatch.setattr(PeopleCheck, "__call__", lambda _, x: tf.zeros(len(x), "bool"))
+    monkeypatch.setattr(PeopleCheck, "__call__", lambda _, x: tf.zeros(tf.shape(x)[:-1], "bool"))
     (tmp_path / "examples/M&M's").mkdir(parents=True)
     shutil.copy(photos[0], tmp_path / "examples/M&M's")
     (tmp_path / "deep/real").mkdir(parents=True)

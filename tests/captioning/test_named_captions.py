@@ -172,8 +172,8 @@ def test_the_saved_model_takes_labels_and_boosts(run, captioner, photos, tmp_pat
         "entities": [["person: Zoë"], [""]],
         "offers": [["PERSON:Tesla"]] * 2,
         "objects": [["plain", ""]] * 2,
-        "object_boost": 1.5,
-        "entity_boost": 3.0,
+        "object_boost": [1.5] * 2,
+        "entity_boost": [3.0] * 2,
     }
     with tf.compat.v1.Session(graph=tf.Graph()) as session:
         loaded = tf.compat.v1.saved_model.loader.load(session, ["serve"], str(tmp_path / "1"))

@@ -14,7 +14,6 @@ from tests import smolvlm_support, support
 from tfcap.captioning import checking, vlm
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.prompting import REQUEST, text_of
-from tfcap.decoding.sentences import detokenize
 from tfcap.errors import TfcapError
 from tfcap.export.saved_model import export
 from tfcap.inference.captioner import Captioner
@@ -190,10 +189,3 @@ def test_the_saved_model_agrees(model, alone, tmp_path):
     expected = alone.caption(photos, entities=ENTITIES)
     assert [one.decode() for one in served["caption"].numpy()] == [r.caption for r in expected]
     assert served["confidence"].numpy() == pytest.approx([r.confidence for r in expected], abs=1e-3)
-
-
-@pytest.mark.pretrained
-def test_an_article_suits_a_listed_word_of_several_tokens(model):
-    ids = model.pairs.lists([" A orangutan and an uniform"])[0]
-    assert len(ids) > 6
-    assert detokenize(tf.constant([ids]), model.tokenizer)[0] == "An orangutan and a uniform."

@@ -10,6 +10,7 @@ from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import beam_search
 from tfcap.decoding.constraints import Names
 from tfcap.decoding.lexicon import START, Lexicon
+from tfcap.decoding.sentences import detokenize
 from tfcap.decoding.tokenizer import Tokenizer
 
 PIECES = [b"", b"", b".", b" A", b" cat", b"s", b" of", b" sn", b"ail", b" Os", b"lo"]
@@ -75,3 +76,11 @@ def test_an_open_lexicon_starts_no_second_sentence():
     for token, allowed in expected.items():
         assert set(np.flatnonzero(lexicon.allowed(state, [[9]]))) == allowed
         state = lexicon.after(state, tf.constant([[token]]), False)
+
+
+def test_an_article_suits_a_listed_word_of_several_tokens():
+    pieces = [b"", b" a", b" an", b" or", b"ang", b"utan", b" un", b"iform", b" in"]
+    own = Tokenizer(pieces, [b"", b"A", *pieces[2:]], tf.identity, 0, 0, 0, (0,), lexicon=LEXICON)
+    assert (
+        detokenize(tf.constant([[1, 3, 4, 5, 8, 2, 6, 7]]), own)[0] == "An orangutan in a uniform"
+    )
