@@ -43,6 +43,7 @@ _ONLY = flags.DEFINE_list("only", "captions,names,offers", "Which parts to run."
 _CALLS = flags.DEFINE_integer("calls", 1000, "With names.")
 _FEWEST = flags.DEFINE_integer("fewest_names", 1, "In each of those calls.", 0, 3)
 _PICTURES = flags.DEFINE_enum("pictures", "coco", sets.NAMES, "The set for those calls.")
+_SAMPLE = flags.DEFINE_integer("sample", None, "Of that set.", 1)
 _CAPTIONS = flags.DEFINE_string("captions", None, "A table to write the named captions to.")
 
 
@@ -89,6 +90,7 @@ def captions(model: Captioner) -> None:
 def names(model: Captioner) -> None:
     """Calls with up to three names each. What is left without them must be plain lower case."""
     pictures = sets.read(Path(_DATA_ROOT.value), _PICTURES.value, "test")
+    pictures = sets.sample(pictures, _SAMPLE.value) if _SAMPLE.value else pictures
     chance, photos = random.Random(0), [one.path for one in pictures]
     pool = [Entity(kind, name) for kind, text in _NAMES.items() for name in text.split("|")]
     calls = [
