@@ -79,6 +79,7 @@ def test_a_stopped_run_goes_on_from_its_checkpoint(tmp_path):
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx"])
 def test_a_table_of_results_opens_whole(suffix):
     read = json.loads(msgspec.json.encode(read_results(STORED / f"results{suffix}")))
+    assert {brand.pop("box") for row in read for brand in row["brands"]} == {None}
     assert [only(ROWS[0], row) for row in read] == ROWS
 
 
