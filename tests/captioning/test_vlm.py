@@ -69,7 +69,7 @@ def test_the_prompt_says_what_each_name_is():
     names, types = tf.constant([["Ada", "", "Fram"]]), tf.constant([["ACTOR", "PLACE", "SHIP"]])
     (text,) = text_of(Entities(names, types, None, None), tf.constant(["ship"]), False).numpy()
     assert text.decode() == (
-        f'{REQUEST} of a ship. Include the person name "Ada". Include the name "Fram".'
+        f"{REQUEST} of a ship. The person is Ada. It is about Fram. Mention this in the caption."
     )
 
 

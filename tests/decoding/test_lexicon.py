@@ -84,3 +84,27 @@ def test_an_article_suits_a_listed_word_of_several_tokens():
     assert (
         detokenize(tf.constant([[1, 3, 4, 5, 8, 2, 6, 7]]), own)[0] == "An orangutan in a uniform"
     )
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_names_keep_apart_and_wait_for_their_link(linked):
+    """The model would write both names at once, and likes "of" next best."""
+    logits = tf.constant([[0, 0, 0, 0, 1, 0, 2, 0, 0, 9, 9]], tf.float32)
+    names = Names(
+        tf.constant([[[OS, PAD], [OS, LO]]]),
+        tf.constant([[True, True]]),
+        tf.zeros(len(PIECES), tf.bool),
+        tf.zeros((1, len(PIECES)), tf.bool),
+        leading=tf.constant([[False, False]]),
+        linked=tf.constant([[linked, linked]]),
+        links=tf.range(len(PIECES)) == OF,
+    )
+
+    def step(ids, position, context, state):
+        return tf.tile(logits, (tf.size(ids), 1)), state
+
+    found = beam_search(step, tf.zeros(1), tf.zeros(1), TOKENIZER, SearchConfig(3, 12), 1, names)
+    ids, marks = found.ids.numpy()[0, 0], found.names.numpy()[0, 0]
+    starts = [list(marks).index(number) for number in (1, 2)]
+    assert not any(marks[at - 1] for at in starts)
+    assert all(ids[at - 1] == OF for at in starts) == linked

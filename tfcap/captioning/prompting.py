@@ -12,20 +12,28 @@ from tfcap.layers.strings import look_up
 from tfcap.text.entity_types import BROADER, PEOPLE, PERSON
 
 REQUEST = "Write a short caption for this photo"
-_KINDS = (PERSON, "BRAND", "PLACE", "ORGANIZATION", "EVENT", "ANIMAL")
+# Asked to include a name in quotes, the model says that it is written on something.
+_TOLD = {
+    PERSON: "The person is",
+    "BRAND": "The brand is",
+    "PLACE": "It was taken in",
+    "ORGANIZATION": "It is from",
+    "EVENT": "It was taken during",
+    "ANIMAL": "The animal is called",
+}
 _MOST_TOKENS = 256
 
 
 def text_of(entities: Entities, subject: tf.Tensor, may_quote: bool) -> tf.Tensor:
     """[B]: the request for images with these names, and with a `subject` [B] or ""."""
-    numbers = {kind: number for number, kind in enumerate(_KINDS)}
+    numbers = {kind: number for number, kind in enumerate(_TOLD)}
     numbers |= {narrow: numbers[broad] for narrow, broad in (BROADER | {PEOPLE: PERSON}).items()}
-    words = [*(f"{kind.lower()} " for kind in _KINDS), ""]
-    kinds = tf.gather(words, look_up(entities.types, numbers, len(_KINDS)))
-    wishes = " Include the " + kinds + 'name "' + entities.names + '".'
-    wished = tf.strings.reduce_join(tf.where(entities.names == "", "", wishes), 1)
-    manner = tf.where((wished != "") | may_quote, ".", ", without quoting any text.")
-    return REQUEST + tf.where(subject == "", "", " of a " + subject) + manner + wished
+    told = tf.gather([*_TOLD.values(), "It is about"], look_up(entities.types, numbers, len(_TOLD)))
+    facts = tf.where(entities.names == "", "", " " + told + " " + entities.names + ".")
+    known = tf.strings.reduce_join(facts, 1)
+    plain = "." if may_quote else ", without quoting any text."
+    manner = tf.where(known == "", plain, "." + known + " Mention this in the caption.")
+    return REQUEST + tf.where(subject == "", "", " of a " + subject) + manner
 
 
 def ids_of(pairs: BytePairs, texts: tf.Tensor, image_tokens: int) -> tuple[tf.Tensor, tf.Tensor]:

@@ -32,6 +32,7 @@ SEARCH = SearchConfig(beam_size=3, max_length=30, length_penalty=0.5, repeat_pen
 # Of all an image's names. Each takes a step of the search.
 MOST_NAME_TOKENS = 128
 _LIKELY = 0.5
+_LINKS = b"at by during for from in near of on outside over the to with".split()
 OPEN = "The vocabulary was open, so other names may appear"
 
 
@@ -113,14 +114,18 @@ def _subject(objects: tf.Tensor, look: checking.Look) -> tf.Tensor:
 
 def _names(vlm: Vlm, entities: Entities) -> Names:
     """A person comes first, or would be put "in the background". A brand or a place does not, or
-    would be all of the caption.
+    would be all of the caption. Only a brand may describe a noun, as the search would otherwise
+    pay its debts at once: "A Paris and Unicef map".
     """
     tokenizer, people = vlm.tokenizer, entities.people(vlm.starter.tokenizer)
     names = _bounded(entities.to_place(tokenizer, spare_slots=True), tokenizer)
     anyone = tf.reduce_any(people & entities.required, 1, keepdims=True)
     reserved = anyone & tokenizer.mask(vlm.pairs.openers)
     leading = people | (entities.types == "ANIMAL") & ~anyone
-    return names._replace(reserved=reserved, leading=leading)
+    kinds = entities.ids(vlm.starter.tokenizer)[..., 0]
+    linked = kinds != vlm.starter.tokenizer.slots["BRAND"]
+    links = tf.constant([piece[:1] == b" " and piece[1:] in _LINKS for piece in tokenizer.pieces])
+    return names._replace(reserved=reserved, leading=leading, linked=linked & ~leading, links=links)
 
 
 def _bounded(names: Names, tokenizer: Tokenizer) -> Names:

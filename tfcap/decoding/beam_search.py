@@ -229,7 +229,9 @@ def _moves(
     """
     _, width, size = logits.shape
     ordinary = logits + tf.where(tokenizer.mask(tokenizer.special), IMPOSSIBLE, 0.0)
-    moves = rules.moves(loop.written, loop.places, loop.position) if rules else None
+    after_name, moves = loop.last_name > 0, None
+    if rules:
+        moves = rules.moves(loop.written, loop.places, loop.position, loop.last, after_name)
     if penalty:
         before = loop.live.ids
         ordinary = lowered(ordinary, before, _is_penalised(before, tokenizer), penalty)
@@ -239,7 +241,7 @@ def _moves(
         ordinary = lowered(ordinary, before[..., 1:], again)
     end, go_on = loop.position > 0, (loop.position < limits)[:, None]
     if rules and moves:
-        ordinary = rules.ordinary(ordinary, moves, loop.last_name > 0)
+        ordinary = rules.ordinary(ordinary, moves, after_name)
         end, go_on = end & moves.end, moves.go_on
     # A width of 1 could be broadcast to any other, so the graph has lost track of it.
     best, tokens = best_of(tf.ensure_shape(ordinary, logits.shape), min(width, size))

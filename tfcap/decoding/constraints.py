@@ -28,6 +28,8 @@ class Names(NamedTuple):
         joins: [V]: the tokens that would run on from a name's last word.
         reserved: [B, V]: the tokens that may be written only as a name.
         leading: [B, C]: the names that a caption may start with. Without it, any.
+        linked, links: [B, C] and [V]: the names that must follow one of these tokens, such as
+            "in". With them, no name may follow another either. Both give way if room runs out.
     """
 
     tokens: tf.Tensor
@@ -35,10 +37,13 @@ class Names(NamedTuple):
     joins: tf.Tensor
     reserved: tf.Tensor
     leading: tf.Tensor | None = None
+    linked: tf.Tensor | None = None
+    links: tf.Tensor | None = None
 
     def by_image(self) -> dict[str, tf.Tensor]:
         """The fields that have a row for each image."""
-        return {k: v for k, v in self._asdict().items() if k != "joins" and v is not None}
+        own = self._replace(joins=None, links=None)._asdict()
+        return {name: value for name, value in own.items() if value is not None}
 
 
 def extra_lengths(names: Names, pad: int) -> tf.Tensor:
@@ -87,7 +92,15 @@ class Rules:
         """[B, K]: the tokens of required names that are still to come."""
         return _sum(self._lengths - written, self._required)
 
-    def moves(self, written: tf.Tensor, states: tf.Tensor, position: tf.Tensor) -> Moves:
+    def moves(
+        self,
+        written: tf.Tensor,
+        states: tf.Tensor,
+        position: tf.Tensor,
+        last: tf.Tensor,
+        after_name: tf.Tensor,
+    ) -> Moves:
+        """`last` [B, K] is each beam's newest token, and `after_name` whether that is a name's."""
         begun = (written > 0) & (written < self._lengths)
         idle, fresh = ~tf.reduce_any(begun, 2), (written == 0) & (self._lengths > 0)
         in_turn = fresh & ~tf.reduce_any(self._waits_for & fresh[:, :, None], 3)
@@ -105,6 +118,10 @@ class Rules:
             between, listed = tf.gather(lexicon.between, states), lexicon.allowed(states, spare)
         if self._names.leading is not None:
             in_turn &= (position > 0) | self._names.leading[:, None]
+        if self._names.linked is not None:
+            suits = tf.gather(self._names.links, last)[..., None] | ~self._names.linked[:, None]
+            # A link keeps room for a word, so one spare token is as good as none.
+            in_turn &= suits & ~after_name[..., None] | ((position == 0) | (spare <= 1))[..., None]
         may = begun | (idle & between)[..., None] & in_turn
         name = fits & tf.gather(self._writable, tokens) & may
         return Moves(end, idle & (spare > 0), tokens, name, between, listed)

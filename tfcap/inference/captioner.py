@@ -103,9 +103,8 @@ class Captioner:
             known.append(sources.from_spotter(spotter, look_closer))
 
         first = None if self._alone else self._generator(search)
-        second = self._second and functools.partial(
-            self._second.rows, search=careful, open_vocabulary=open_vocabulary
-        )
+        asked: dict[str, Any] = {"search": careful, "open_vocabulary": open_vocabulary}
+        second = functools.partial(self._second.rows, **asked) if self._second else None
         listed_brands = spotter.brands if spotter else ()
         passes = Passes(self._model, self._name, first, second, known, boosts, listed_brands)
         detail = spotter.detail_size if spotter and look_closer else 0
