@@ -128,14 +128,12 @@ class PhotoJob:
             rows = worker.rows(images)
         with progress.bar(None, doing, "photo", count, done) as bar:
             for index in missing:
-                computed = []
-                for _ in batches[index]:
-                    computed.append(next(rows))
-                    bar.update()
+                computed = [next(rows) for _ in batches[index]]
                 # If a photo changed meanwhile, or its disk went away, no later call may find these.
                 if key_of(batches[index]) != keys[index]:
                     keys[index] += "-once"
                 kept.add(keys[index], computed)
+                bar.update(len(computed))
         next(rows, None)  # This lets it clear up.
         return keys
 

@@ -123,7 +123,8 @@ class Llama(Part):
             for index in range(config["num_hidden_layers"])
         ]
         self.norm = _RmsNorm("norm", checkpoint.stored(f"{root}.norm.weight"), self._sizes.epsilon)
-        self.head = Table("head", checkpoint.stored("lm_head.weight"), dtype)
+        # In each thread at once, a widened copy of so large a matrix would cost more than it saves.
+        self.head = Table("head", checkpoint["lm_head.weight"], dtype)
         self.built = True
 
     def call(self, vectors: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
