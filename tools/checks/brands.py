@@ -126,6 +126,8 @@ class _Check:
         print("To review")
         _share("of the wrong findings", (chances[~right] < SURE).tolist())
         _share("of the right ones", (chances[right] < SURE).tolist())
+        if right.all() or not right.any():
+            return
         logits = special.logit(chances.clip(max=1 - 1e-6))
         shift, slope = logistic(np.c_[np.ones(len(logits)), logits], right)
         print(f"  The best fit to the confidence's logit x is {slope:.2f} x {shift:+.2f}")

@@ -33,8 +33,8 @@ _ABOUT = words_of("""
     i we you my our your me here this these those shown pictured type appears seems probably
     possibly
 """)
-# The model writes these for the brand, whatever else they mean.
-_BRANDS = words_of("cisco converse corona supreme xerox")
+# The model writes these for a brand, or for the word "brand", whatever else they mean.
+_BRANDS = words_of("brandy cisco converse corona supreme xerox")
 # Plain words that WordNet lacks, or takes for a name.
 _MISSED = words_of("during whose black-and-white multi-colored creek")
 _PRONOUNS = words_of("it them him her itself themselves himself herself together nearby apart away")
