@@ -165,6 +165,7 @@ def test_the_researcher_gets_a_paired_test(empty_folder):
 
 
 @pytest.mark.pretrained
+@pytest.mark.slow
 def test_the_readme_trains_evaluates_and_exports(demo_photos):
     pairs = zip(sorted(Path("photos").iterdir()), ("train", "val", "test", "test"), strict=True)
     rows = [f"{photo},A zorble beside a cup.,{split}" for photo, split in pairs]

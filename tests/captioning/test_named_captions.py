@@ -235,6 +235,7 @@ def test_tensorboard_shows_the_gates_and_the_regressors_errors(typed):
     assert {f"{group}/{one}" for group in ("train", "validation") for one in wanted} <= set(tags)
 
 
+@pytest.mark.slow
 def test_the_regressors_change_no_other_weight_in_training(named, tmp_path, monkeypatch):
     config = read_config("multi_encoder", [*SMALL, "train.min_steps=0", "optimizer.clip_norm=0.01"])
     train(config, [named], tmp_path / "first", FLOAT32)

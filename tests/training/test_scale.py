@@ -103,6 +103,7 @@ def test_two_devices_train_as_one_does(records, alone, tmp_path):
     assert_same_training(tmp_path, alone)
 
 
+@pytest.mark.slow
 def test_two_workers_train_as_one_does_and_resume_after_a_kill(records, alone, tmp_path):
     arguments = training(records, tmp_path, "--set=train.checkpoint_seconds=0")
     with two_workers(arguments) as (chief, other):
@@ -138,6 +139,7 @@ def test_float16_with_its_loss_scale_follows_float32(records, alone, tmp_path):
     assert found != curve(alone) and found == pytest.approx(curve(alone), rel=0.05)
 
 
+@pytest.mark.slow
 def test_beam_writes_the_records_of_the_local_path(table, records, tmp_path):
     flags = [f"--annotations={table}", f"--output={tmp_path}", "--backbone=thumbnail"]
     result = support.run("prepare", *flags, TWO_PROCESSES)
