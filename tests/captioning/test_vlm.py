@@ -158,9 +158,10 @@ def test_the_default_gives_the_same_rows_on_beam(weights, tmp_path):
     given = [PICTURES / "phantom.png", *PHOTOS, f"--smolvlm_weights={weights}"]
     for name, more in {"here": [], "beam": ["--beam_options="]}.items():
         done = support.run("caption", *given, *more, f"--output={tmp_path / name}.jsonl")
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 and "Loading SmolVLM" in done.stderr, done.stderr
+        assert "not available" not in done.stderr
     here, beam = (read_results(tmp_path / f"{name}.jsonl") for name in ("here", "beam"))
-    assert here == beam and {one.model for one in here} == {"starter", "smolvlm"}
+    assert here == beam
 
 
 def test_a_run_called_smolvlm_is_never_passed_over(trained, tmp_path, monkeypatch):
