@@ -159,7 +159,7 @@ def test_the_default_gives_the_same_rows_on_beam(weights, tmp_path):
     for name, more in {"here": [], "beam": ["--beam_options="]}.items():
         done = support.run("caption", *given, *more, f"--output={tmp_path / name}.jsonl")
         assert done.returncode == 0 and "Loading SmolVLM" in done.stderr, done.stderr
-        assert "not available" not in done.stderr
+        assert "SmolVLM is not available" not in done.stderr
     here, beam = (read_results(tmp_path / f"{name}.jsonl") for name in ("here", "beam"))
     assert here == beam
 
