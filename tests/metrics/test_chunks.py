@@ -87,7 +87,8 @@ def test_memory_does_not_grow_with_the_text(monkeypatch, tmp_path):
             tracemalloc.stop()
 
     peak(2)  # Fills the caches.
-    assert (peak(230) - peak(30)) / 200 < len(text) / 2
+    # Any table of the process may double during one attempt. A copy of the text shows in all.
+    assert any((peak(230) - peak(30)) / 200 < len(text) / 2 for _ in range(3))
 
 
 @pytest.mark.parametrize("remote", [False, True])

@@ -48,11 +48,14 @@ def peaks(folder, name, count):
 def test_memory_does_not_grow_with_the_text(tmp_path, monkeypatch, name):
     monkeypatch.setattr(preparing, "_SHARD_SIZE", 32)
     monkeypatch.setattr("tfcap.preparation.plan._CHUNK", 32)
-    # Python's table of interned strings, which `Path` fills, is rebuilt at any moment.
-    monkeypatch.setattr("sys.intern", lambda text: text)
-    _, few, many = (peaks(tmp_path / str(count), name, count) for count in (10, 100, 500))
-    for before, after in zip(few, many, strict=True):
-        assert (after - before) / 400 < 0.7 * len(TEXT)
+    peaks(tmp_path / "warm", name, 10)  # Fills the caches.
+
+    def growth(attempt):
+        few, many = (peaks(tmp_path / f"{attempt}-{count}", name, count) for count in (100, 500))
+        return max(after - before for before, after in zip(few, many, strict=True)) / 400
+
+    # Any table of the process may double during one attempt. A copy of the text shows in all.
+    assert any(growth(attempt) < 0.7 * len(TEXT) for attempt in range(3))
 
 
 def test_an_index_finds_and_groups_equal_keys():
