@@ -42,6 +42,12 @@ ACTIONS = _words("""
     talk throw toss travel use wade wait walk watch wave wear work wrestle
 """)
 
+# After a name, these are verbs too, though they can be plural nouns: `Ronaldo scores`.
+DEEDS = _words("""
+    act bat box cheer crouch draw dribble exercise fish gesture lecture march paint pitch practice
+    return salute score serve shoot shop sprint stretch toast visit vote warm win
+""")
+
 # Nouns that the tagger often takes for verbs.
 THINGS = _words("""
     branding
@@ -58,6 +64,30 @@ COMPOUNDS = frozenset(
         wedding_cake wedding_dress washing_machine sitting_area sitting_room stop_sign stop_light
     """)
 )
+
+# The noun belongs to the verb, and not to the subject: `two men rock climbing`.
+ACTIVITIES = frozenset(
+    tuple(pair.split("_"))
+    for pair in _words("""
+        rock_climbing mountain_climbing ice_climbing wall_climbing ice_skating roller_skating
+        figure_skating speed_skating roller_blading water_skiing snow_skiing jet_skiing
+        snow_boarding skate_boarding wake_boarding paddle_boarding kite_boarding body_boarding
+        kite_surfing wind_surfing scuba_diving sky_diving cliff_diving mountain_biking dirt_biking
+        bike_riding horseback_riding ice_fishing fly_fishing bungee_jumping pole_vaulting jet_boarding
+        break_dancing belly_dancing hang_gliding arm_wrestling sun_bathing window_shopping
+    """)
+)
+# What is worn makes no compound with a verb: `a man in a hat fishing`.
+CLOTHES = _words("""
+    apron bikini cap coat costume dress glasses gloves hat helmet hoodie jacket jeans jersey outfit
+    pants scarf shirt shorts skirt suit sunglasses sweater sweatshirt t-shirt uniform vest wetsuit
+""")
+# After any other noun, these name a thing: `an oil painting`.
+THINGS_IN_ING = _words("""
+    bedding carving clearing covering crossing drawing dressing dwelling fencing filling flooring
+    gathering housing landing lettering lighting meeting netting opening packaging painting paneling
+    parking scaffolding seasoning seating setting siding trimming wedding wrapping writing
+""")
 
 # Prepositions of several words, whose nouns are no objects.
 PREPOSITIONS = (

@@ -37,6 +37,8 @@ class Kind(Enum):
 NOUNS = (Kind.NOUN, Kind.NAME)
 VERBS = (Kind.FINITE, Kind.ING, Kind.PARTICIPLE)
 OPENERS = (Kind.DETERMINER, Kind.NUMBER, Kind.POSSESSIVE)
+# What the tagger may take a name for.
+_OPEN = (*NOUNS, *VERBS, Kind.ADJECTIVE, Kind.ADVERB)
 
 _BY_TAG = {
     tag: kind
@@ -94,7 +96,8 @@ END = Word(".", Kind.BREAK)
 def classify(texts: Sequence[str], tags: Sequence[str]) -> list[Word]:
     """Returns a sentence's words, the last of which is a break."""
     words = [Word(text, _kind(text, tag)) for text, tag in zip(texts, tags, strict=True)]
-    words = [*_join_prepositions(words), END]
+    words = _join_activities([*_join_prepositions(words), END])
+    _find_named_subject(words)
     for index in range(len(words) - 1):
         words[index].kind = _in_context(words, index)
     if not any(word.kind is Kind.FINITE for word in _first_clause(words)):
@@ -122,6 +125,18 @@ def _join_prepositions(words: list[Word]) -> list[Word]:
     return words
 
 
+def _join_activities(words: list[Word]) -> list[Word]:
+    """Makes one verb of `rock climbing`, but not in `a rock climbing wall`."""
+    for index in reversed(range(1, len(words) - 2)):
+        before, first, second, after = words[index - 1 : index + 3]
+        follows = before.kind in (*NOUNS, Kind.RELATIVE) or before.verb in ("be", "go")
+        if (first.text, second.text) in lexicon.ACTIVITIES and follows and after.kind not in NOUNS:
+            closed = first.text + second.text
+            verb = closed if lemma(closed, "verb") in lexicon.ACTIONS else second.text
+            words[index : index + 2] = [Word(verb, Kind.ING)]
+    return words
+
+
 def _in_context(words: list[Word], index: int) -> Kind:
     """Mends a word's class. The words before it are mended already."""
     before, word, after = words[index - 1], words[index], words[index + 1]
@@ -139,7 +154,7 @@ def _in_context(words: list[Word], index: int) -> Kind:
         return Kind.NOUN if after.kind is Kind.OF else Kind.ADJECTIVE
     if word.kind in VERBS and word.verb not in ("be", "have"):
         return _doubted_verb(before, word, after)
-    if word.kind is Kind.NOUN and word.text.endswith("ing") and _is_action(before, word, after):
+    if word.kind is Kind.NOUN and word.text.endswith("ing") and _is_action(words, index):
         return Kind.ING
     if word.kind is Kind.ADJECTIVE and word.text in lexicon.THINGS:
         return Kind.NOUN
@@ -181,12 +196,39 @@ def _doubted_verb(before: Word, word: Word, after: Word) -> Kind:
     return word.kind
 
 
-def _is_action(before: Word, word: Word, after: Word) -> bool:
+def _is_action(words: list[Word], index: int) -> bool:
     """Whether an -ing word that was tagged as a noun is a verb: `a man standing`."""
+    before, word, after = words[index - 1], words[index], words[index + 1]
     if word.verb == word.text or not (before.kind in NOUNS or before.verb == "be"):
         return False
+    if word.text not in lexicon.THINGS and after.kind not in (*NOUNS, Kind.OF):
+        is_only_verb = after is END and not any(one.kind in VERBS for one in words)
+        is_only_verb &= word.text not in lexicon.THINGS_IN_ING
+        if is_only_verb or before.text in lexicon.CLOTHES:
+            return True
     takes_object = after.kind is Kind.DETERMINER and word.text not in lexicon.THINGS
     return word.verb in lexicon.ACTIONS or takes_object or not can_be(word.text, "noun")
+
+
+def _find_named_subject(words: list[Word]) -> None:
+    """Reads `Ronaldo scores` as a clause, and `Toyota trucks on a road` as none."""
+    for index in range(1, min(3, len(words) - 1)):
+        name, word, after = words[:index], words[index], words[index + 1]
+        is_name = name[0].kind is Kind.NAME or any(map(_is_unknown, name))
+        if not is_name or any(one.kind not in _OPEN for one in name):
+            continue
+        takes_object = after.kind in (*OPENERS, Kind.ADJECTIVE, Kind.NOUN)
+        acts = word.verb in lexicon.ACTIONS | lexicon.DEEDS or not can_be(word.text, "noun")
+        is_verb = word.text.endswith("s") and word.verb != word.text and word.kind is not Kind.NAME
+        if is_verb and (takes_object or acts):
+            word.kind = Kind.FINITE
+            for one in name:
+                one.kind = one.kind if one.kind is Kind.NAME else Kind.NOUN
+            return
+
+
+def _is_unknown(word: Word) -> bool:
+    return not any(can_be(word.text, part) for part in ("noun", "verb", "adj"))
 
 
 def _first_clause(words: list[Word]) -> list[Word]:
