@@ -23,6 +23,7 @@ py_library(
 libraries([
     ["limits", "progress", "drawings"],
     ["schema"],
+    ["plugins"],
     ["config"],
     ["compute"],
     ["storage"],

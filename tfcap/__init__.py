@@ -14,13 +14,27 @@ if TYPE_CHECKING:
     from tfcap.evaluation.score import score
     from tfcap.inference.loading import load
     from tfcap.metrics.scores import Scores
+    from tfcap.plugins import register_architecture, register_backbone, register_metric
     from tfcap.schema.results import Result
 
-__all__ = ["Result", "Scores", "TfcapError", "__version__", "load", "score"]
+__all__ = [
+    "Result",
+    "Scores",
+    "TfcapError",
+    "__version__",
+    "load",
+    "register_architecture",
+    "register_backbone",
+    "register_metric",
+    "score",
+]
 
 # Imported on first use, so that `tfcap --help` waits for none of them.
 _HOMES = {
     "load": "tfcap.inference.loading",
+    "register_architecture": "tfcap.plugins",
+    "register_backbone": "tfcap.plugins",
+    "register_metric": "tfcap.plugins",
     "Result": "tfcap.schema.results",
     "score": "tfcap.evaluation.score",
     "Scores": "tfcap.metrics.scores",

@@ -1,9 +1,10 @@
 """The settings of a training run. docs/configuration.md explains each one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
+from tfcap import plugins
 from tfcap.schema.scales import Scale
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -36,7 +37,7 @@ class EncodersConfig(Section, frozen=True):
 
 
 class ModelConfig(Section, frozen=True):
-    architecture: Literal["show_and_tell", "multi_encoder", "top_down"] = "show_and_tell"
+    architecture: str = "show_and_tell"
     width: Count = 512
     dropout: Share = 0.3
     feature_dropout: Share = 0.0
@@ -54,6 +55,7 @@ class ModelConfig(Section, frozen=True):
     copy: bool = False
     recalled: Whole = 0
     pooled: bool = True
+    options: dict[str, Any] = {}
 
     def __post_init__(self) -> None:
         if not self.sources or len(set(self.sources)) < len(self.sources):
@@ -64,8 +66,11 @@ class ModelConfig(Section, frozen=True):
             heads = [self.heads, *(getattr(self.encoders, one).heads for one in self.sources)]
             if any(self.width % count for count in (2, *heads)):
                 raise ValueError("model.width must be even, and a multiple of each number of heads")
-        elif self.sources != ("image",) or self.coverage or self.recalled:
-            raise ValueError("Only multi_encoder has model.sources, .coverage and .recalled")
+        plain = self.sources == ("image",) and not self.coverage and not self.recalled
+        if self.architecture in ("show_and_tell", "top_down") and not plain:
+            raise ValueError(f"{self.architecture} has no model.sources, .coverage or .recalled")
+        if self.options and self.architecture in plugins.ARCHITECTURES.built_in:
+            raise ValueError("model.options is for an architecture of your own")
         if self.recalled and "image" not in self.sources:
             raise ValueError("model.recalled needs `image` among model.sources")
         if not self.pooled and (self.grid or not self.recalled):
@@ -140,6 +145,7 @@ class TrainConfig(Section, frozen=True):
     epoch_images: Whole = 0
     folds: Count = 1
     select: str = "auto"
+    metrics: tuple[str, ...] = ()
     seed: Whole = 0
     validation_images: Count = 2000
     checkpoint_seconds: Amount = 300.0

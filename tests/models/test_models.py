@@ -1,34 +1,30 @@
-"""The contract that every architecture keeps."""
+"""Our architectures: the contract, and the parts against the papers and against Keras."""
+
+import re
 
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 
-from tfcap.compute.arithmetic import EXACT, Arithmetic, floats, has_onednn
-from tfcap.config import ModelConfig
+from tfcap import plugins
+from tfcap.compute.arithmetic import Arithmetic, floats, has_onednn
 from tfcap.layers import base
 from tfcap.layers.lstm import PackedLSTM
-from tfcap.layers.packing import Evenly, Packing, take_rows
+from tfcap.layers.packing import Evenly, Packing
 from tfcap.layers.parts import Dropout
 from tfcap.models import architectures
-from tfcap.models.base import Sizes
-from tfcap.text.vocabulary import END, PAD, START
-
-TOKENS = np.array([[4, 5, 6, END], [7, END, PAD, PAD], [5, 5, END, PAD]], np.int32)
-OWNERS = np.array([1, 0, 1], np.int32)
-FEATURES = {
-    "pooled": tf.random.stateless_normal((2, 6), (0, 0)),
-    "grid": tf.random.stateless_normal((2, 4, 6), (0, 1)),
-}
-# Each token with its label's rank and type. One image has no entity, and one no object.
-NO_LABEL = [START, 0, 0]
-LABELS = {
-    "objects": np.array([[NO_LABEL, [4, 1, 0], [8, 2, 0]], [NO_LABEL, [0] * 3, [0] * 3]], "i4"),
-    "entities": np.array([[NO_LABEL, [0] * 3, [0] * 3], [NO_LABEL, [5, 1, 2], [6, 1, 2]]], "i4"),
-}
-LABELS["labels"] = LABELS["entities"]
-COVERAGE = np.array([[0.2, 0.0], [0.1, 0.7]], np.float32)
+from tfcap.models.contract import (
+    FEATURES,
+    LABELS,
+    TOKENS,
+    Contract,
+    build,
+    forced,
+    graph_inputs,
+    stepwise,
+)
+from tfcap.text.vocabulary import PAD
 
 SMALL = {"architecture": "multi_encoder", "layers": 2, "heads": 2, "feed_forward": 12}
 FULL = SMALL | {"sources": ("image", "objects", "entities"), "grid": 2, "coverage": True}
@@ -43,15 +39,6 @@ CONFIGS = [
 ]
 
 
-def build(settings, arithmetic=EXACT):
-    keras.utils.set_random_seed(0)
-    config = ModelConfig(**settings, width=8, standardize=True, init_scale=0.8)
-    model = architectures.build(config, Sizes(9, 6, 2), arithmetic)
-    for name, layer in model.standardizers.items():
-        layer.adapt(3 * FEATURES[name].numpy() + 1)
-    return model
-
-
 @pytest.fixture(scope="module", params=CONFIGS, ids=lambda one: "-".join(map(str, one.values())))
 def settings(request):
     return request.param
@@ -62,78 +49,30 @@ def model(settings):
     return build(settings)
 
 
-def features(model, images=(0, 1), given=FEATURES | LABELS | {"coverage": COVERAGE}):
-    return {name: tf.gather(given[name], images) for name in given if name in model.input}
+def graph(model):
+    return model(graph_inputs(model))
 
 
-def graph(model, tokens=TOKENS, owners=OWNERS, **changes):
-    inputs = features(model) | features(model, owners, {"coverage": COVERAGE})
-    changes = {name: tf.constant(value) for name, value in changes.items() if name in inputs}
-    return model(inputs | changes | {"tokens": tf.constant(tokens), "owners": tf.constant(owners)})
-
-
-def forced(model, tokens=TOKENS, owners=OWNERS, **changes):
-    return graph(model, tokens, owners, **changes)["logits"].numpy()
-
-
-def start(model, images=(0, 1)):
-    inputs = features(model, images)
-    return model.start(inputs, lambda predicted: inputs["coverage"])[1:3]
+class TestContract(Contract):
+    @pytest.fixture(autouse=True)
+    def each_architecture(self, settings, model):
+        self.settings, self.model = settings, model
 
 
 def test_the_contract_covers_every_architecture():
-    assert {one.get("architecture", "show_and_tell") for one in CONFIGS} == set(
-        architectures.ARCHITECTURES
-    )
+    covered = {one.get("architecture", "show_and_tell") for one in CONFIGS}
+    assert covered == set(architectures.ARCHITECTURES) == set(plugins.ARCHITECTURES.built_in)
 
 
-def test_stepwise_logits_equal_teacher_forced_ones(model):
-    context, state = start(model, OWNERS)
-    steps = []
-    for position, ids in enumerate([np.full(3, START), *TOKENS.T[:-1]]):
-        logits, state = model.step(tf.constant(ids), tf.constant(position), context, state)
-        steps.append(logits)
-    np.testing.assert_allclose(np.stack(steps, 1)[TOKENS != PAD], forced(model), atol=1e-5)
-
-
-def test_padding_and_other_captions_change_nothing(model):
-    padded = np.pad(TOKENS, [(0, 0), (0, 3)])
-    np.testing.assert_allclose(forced(model, padded), forced(model), atol=1e-5)
-    np.testing.assert_allclose(
-        forced(model, TOKENS[1:2, :2], OWNERS[1:2]), forced(model)[4:6], atol=1e-5
-    )
-
-
-def test_each_caption_reads_its_own_image(model):
-    changed = np.abs(forced(model, owners=np.array([1, 1, 1])) - forced(model)).max(axis=1) > 1e-4
-    assert changed.tolist() == [False] * 4 + [True] * 2 + [False] * 3
-
-
-def test_an_images_beams_share_its_context(model):
-    ids, position = tf.constant([4, 5, 6, 7]), tf.constant(0)
-    context, state = start(model)
-    state = take_rows(state, [0, 0, 1, 1])
-    apart = start(model, (0, 0, 1, 1))
-    expected, _ = model.step(ids, position, *apart)
-    np.testing.assert_allclose(model.step(ids, position, context, state)[0], expected, atol=1e-5)
-
-
-def test_a_beam_reads_its_own_ancestors_however_the_beams_are_reordered(model):
-    (context, state), chance = start(model), np.random.default_rng(0)
-    state, written = take_rows(state, [0, 0, 0, 1, 1, 1]), np.full((6, 1), START)
-    for position in range(4):
-        ids = tf.constant(written[:, -1], tf.int32)
-        logits, state = model.step(ids, tf.constant(position), context, state)
-        alone = start(model, (0, 0, 0, 1, 1, 1))
-        own = alone[1]
-        for place, column in enumerate(written.T):
-            expected, own = model.step(
-                tf.constant(column, tf.int32), tf.constant(place), alone[0], own
-            )
-        np.testing.assert_allclose(logits, expected, atol=1e-5)
-        parents = chance.integers(3, size=6) + np.repeat([0, 3], 3)
-        written = np.column_stack([written[parents], chance.integers(4, 8, 6)])
-        state = take_rows(state, parents)
+def test_the_summary_follows_the_papers_figure():
+    printed = []
+    build(FULL).summary(printed.append)
+    rows = {row[0]: row[1:] for row in (re.split("  +", one) for one in printed[0].split("\n"))}
+    assert rows["image_encoder"][:2] == ["Encoder 1/4", "image"]
+    assert rows["decoder"][0] == "Decoder 2/2, scalar gates"
+    assert {f"{one}_encoder" for one in FULL["sources"]} < set(rows["decoder"][1].split(", "))
+    assert rows[rows["logits"][1]] == ["Words", "decoder", "shared"]
+    assert list(rows).index("entities_encoder") < list(rows).index("decoder")
 
 
 def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
@@ -151,20 +90,9 @@ def test_the_packed_lstm_equals_keras_in_outputs_and_gradients():
         np.testing.assert_allclose(one, other, atol=1e-5)
 
 
-def test_the_embedding_needs_no_captions(model):
-    np.testing.assert_allclose(
-        model.start(features(model)).embedding, graph(model)["embedding"], atol=1e-6
-    )
-
-
-def test_the_padding_of_labels_changes_nothing(model):
-    padded = {name: np.pad(one, [(0, 0), (0, 5), (0, 0)]) for name, one in LABELS.items()}
-    np.testing.assert_allclose(forced(model, **padded), forced(model), atol=1e-5)
-
-
 @pytest.mark.parametrize("settings", [FULL, {"architecture": "top_down", "grid": 2}])
 def test_regions_of_zeros_are_padding(settings):
-    model, grid = build(settings), FEATURES["grid"].numpy()
+    model, grid = build(settings), FEATURES["grid"].copy()
     grid[:, 3] = 0
     before = forced(model, grid=grid)
     (places,) = (weight for weight in model.weights if weight.path == "image/places")
@@ -263,22 +191,6 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropout(ones).numpy() == 1).all()
 
 
-def test_it_is_traced_for_any_batch_and_in_bfloat16(model, settings):
-    mixed = build(settings, Arithmetic("mixed_bfloat16"))
-    inputs = features(model) | features(model, OWNERS, {"coverage": COVERAGE})
-    inputs |= {"tokens": tf.constant(TOKENS), "owners": tf.constant(OWNERS)}
-    specs = {name: tf.TensorSpec(one.shape, one.dtype) for name, one in model.input.items()}
-
-    @tf.function(input_signature=[specs], autograph=False)
-    def both(inputs):
-        context, state = start(mixed, OWNERS)
-        return mixed(inputs)["logits"], mixed.step(tf.fill([3], START), 0, context, state)[0]
-
-    whole, first = both(inputs)
-    np.testing.assert_allclose(whole, forced(model), atol=0.25)
-    np.testing.assert_allclose(first, forced(model)[[0, 4, 6]], atol=0.25)
-
-
 @pytest.mark.parametrize(
     ("policy", "int8", "gap"),
     [("float32", False, 1e-4), ("mixed_bfloat16", False, 0.25), ("float32", True, 0.25)],
@@ -292,15 +204,8 @@ def test_the_graph_for_frozen_weights_gives_the_teacher_forced_logits(
     onednn = has_onednn() and policy.endswith(("float32", floats("auto")))
     frozen = build(settings, Arithmetic(policy, frozen=True, onednn=onednn, int8=int8))
 
-    @tf.function(autograph=False)
-    def stepwise(tokens):
-        (context, state), steps = start(frozen, OWNERS), []
-        for position, ids in enumerate([tf.fill([3], START), *tf.unstack(tokens, axis=1)[:-1]]):
-            logits, state = frozen.step(ids, tf.constant(position), context, state)
-            steps.append(logits)
-        return tf.stack(steps, 1)
-
-    traced = stepwise.get_concrete_function(tf.constant(TOKENS))
+    function = tf.function(lambda tokens: stepwise(frozen, tokens), autograph=False)
+    traced = function.get_concrete_function(tf.constant(TOKENS))
     assert ("_QuantizedMatMul" in {op.type for op in traced.graph.get_operations()}) == int8
     found = traced(tf.constant(TOKENS))
     np.testing.assert_allclose(found[TOKENS != PAD], forced(model), atol=gap)
@@ -316,9 +221,7 @@ def test_training_multiplies_few_numbers_of_rows(model, monkeypatch):
 
     def products(tokens):
         counts.clear()
-        given = {"tokens": tf.constant(tokens), "owners": tf.constant(OWNERS)}
-        inputs = features(model) | features(model, OWNERS, {"coverage": COVERAGE}) | given
-        model(inputs, training=True)
+        model(graph_inputs(model, tokens=tokens), training=True)
         return list(counts)
 
     monkeypatch.setattr(base.Layer, "dense", counted)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from absl import flags
 
+from tfcap import plugins
 from tfcap.bin import command, shared_flags
 from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
@@ -35,11 +36,11 @@ _ANNOTATIONS = flags.DEFINE_string(
 _OUTPUT = flags.DEFINE_string("output", None, "The folder for the records.", required=True)
 _IMAGES = flags.DEFINE_string("images", None, "The photos' folder, if not beside the annotations.")
 _LABELS = shared_flags.labels()
-_BACKBONE = flags.DEFINE_enum(
+_BACKBONE = flags.DEFINE_string(
     "backbone",
     "siglip",
-    list(DEFAULT_WEIGHTS),
-    "The image encoder. `none` is for models that read labels alone, and needs no photos.",
+    f"The image encoder: {', '.join(DEFAULT_WEIGHTS)}, or one that another package adds. `none` is "
+    "for models that read labels alone, and needs no photos.",
 )
 _REGIONS = flags.DEFINE_string(
     "regions", None, "In place of a backbone, a folder with each image's features as .npy or .npz."
@@ -81,6 +82,7 @@ _MAX_REFUSED = flags.DEFINE_float(
 
 def main(_: list[str]) -> int:
     threads.share_cores()
+    plugins.BACKBONES.require(_BACKBONE.value)
     beam = Beam.of(_BEAM.value)
     if _REGIONS.value and _BACKBONE.present:
         raise TfcapError("--regions stands in for a backbone. Leave out --backbone.")

@@ -154,6 +154,7 @@ def scoring(spo: bool) -> Callable[[], dict[str, Any]]:
         flags.DEFINE_bool("spo", spo, "Adds the SPO accuracies, which need spaCy's model."),
         flags.DEFINE_string("synonyms", None, "A synonym table for SPO."),
         flags.DEFINE_bool("people", False, "Also scores each reference against the others."),
+        flags.DEFINE_list("metrics", [], "Adds those that other packages provide, by name."),
         brands(),
     ]
     return lambda: {holder.name: holder.value for holder in holders}

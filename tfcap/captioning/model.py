@@ -66,7 +66,7 @@ class Model:
     ) -> Model:
         """Returns a model with fresh weights. Those that learn are made inside `scope`."""
         own = config.model
-        usual = architectures.ARCHITECTURES[own.architecture].pretrained
+        usual = architectures.named(own.architecture).pretrained
         source = info.pretrained.source if info.pretrained else usual
         checkpoint = Checkpoint(source) if usual else None
         with scope():

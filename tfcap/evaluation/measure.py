@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from tfcap import plugins
 from tfcap.metrics import scoring
 from tfcap.metrics.brands import BrandAccuracy
 from tfcap.metrics.coverage import Coverage
@@ -38,6 +39,11 @@ class Options:
     people: bool = False
     synonyms: Synonyms = dataclasses.field(default_factory=dict)
     brands: Sequence[Brand] = ()
+    metrics: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.metrics:
+            plugins.METRICS.require(name)
 
     @classmethod
     def read(cls, synonyms: PathLike | None, brands: PathLike | None, **fields: Any) -> Options:
@@ -125,7 +131,7 @@ def _score_text(
     finder: BrandFinder,
     options: Options,
 ) -> Scores:
-    extra = []
+    extra = [plugins.METRICS[name]() for name in options.metrics]
     if options.spo:
         names = {entity.name for one in examples for entity in one.entities}.union(finder.spellings)
         beams, triples = column("beams", systems[0]), column("triples", examples)

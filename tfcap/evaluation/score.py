@@ -57,6 +57,7 @@ def score(
     people: bool = False,
     synonyms: PathLike | None = None,
     brands: PathLike | None = None,
+    metrics: Sequence[str] = (),
 ) -> Scores:
     """Returns BLEU, ROUGE-L and CIDEr-D, with intervals and a signature.
 
@@ -74,10 +75,10 @@ def score(
         people: Also scores each reference against the others.
         synonyms: A synonym table for SPO.
         brands: A brands file, for aliases.
+        metrics: The names of more metrics, which are registered or come from other packages.
     """
-    options = Options.read(
-        synonyms, brands, resamples=resamples, meteor=meteor, spice=spice, spo=spo, people=people
-    )
+    wanted = {"meteor": meteor, "spice": spice, "spo": spo, "people": people}
+    options = Options.read(synonyms, brands, resamples=resamples, metrics=metrics, **wanted)
     root = None
     if isinstance(references, str | os.PathLike):
         annotations = read_annotations(Path(references))

@@ -71,6 +71,7 @@ class Encoder(Part):
         ]
         self.norm = Norm(config.width, f"{name}_norm")
         self.dropout = Dropout(config.dropout, f"{name}_dropout")
+        self.about = f"{own.layers}/{own.heads}"  # Layers and heads, as the paper writes them.
 
     def call(self, tokens: tf.Tensor, real: tf.Tensor, training: bool = False) -> tf.Tensor:
         layout, bias = Evenly(tf.shape(tokens)[0]), parts.mask_bias(real, tokens.dtype)
@@ -135,6 +136,8 @@ class Decoder(Part):
         self.dropout = Dropout(config.dropout, f"{name}_dropout")
         self._width, self._heads = config.width, config.heads
         self._gates = 0 if config.gate == "none" else len(config.sources)
+        gates = f", {config.gate} gates" if self._gates else ""
+        self.about = f"{config.layers}/{config.heads}{gates}"
 
     def call(
         self,

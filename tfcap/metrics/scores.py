@@ -5,6 +5,13 @@ from dataclasses import dataclass, field, replace
 from tfcap.metrics.significance import Interval
 
 _PARTS = ("none", "o", "s", "s o", "p", "p o", "s p", "s p o")
+# What a table says below itself, if it has the key.
+_LEGENDS = {
+    "spo_a0": "SPO is the share of captions whose subject (s), predicate (p) and object (o) match "
+    "a\nreference's. In a0 no part matches, so lower is better.",
+    "names_spelt": "Names spelt is the share of the given names that the captions have, letter for "
+    "letter.",
+}
 _PER_BRAND = ("brand_precision", "brand_recall")
 _TITLES = {
     **{f"bleu_{n}": f"BLEU-{n}" for n in range(1, 5)},
@@ -139,7 +146,8 @@ class Scores:
                 for name in brands
             ]
             tables.append(_align([header, *rows]))
-        return "\n\n".join([*tables, self.signature])
+        legends = [text for key, text in _LEGENDS.items() if key in self.values]
+        return "\n\n".join([*tables, *legends, self.signature])
 
     def _cells(self, key: str) -> list[str]:
         value = self.values.get(key)

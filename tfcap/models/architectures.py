@@ -1,5 +1,6 @@
 """Building the architecture that a config names."""
 
+from tfcap import plugins
 from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.config import ModelConfig
 from tfcap.layers.base import set_arithmetic
@@ -17,6 +18,11 @@ ARCHITECTURES: dict[str, type[CaptionModel]] = {
 }
 
 
+def named(name: str) -> type[CaptionModel]:
+    """Returns one of ours, or one that another package adds."""
+    return ARCHITECTURES.get(name) or plugins.ARCHITECTURES[name]
+
+
 def build(
     config: ModelConfig,
     sizes: Sizes,
@@ -24,7 +30,7 @@ def build(
     checkpoint: Checkpoint | None = None,
 ) -> CaptionModel:
     """Returns a network with fresh weights, but for those that it takes from its `checkpoint`."""
-    architecture = ARCHITECTURES[config.architecture]
+    architecture = named(config.architecture)
     network = architecture(config, sizes, checkpoint) if checkpoint else architecture(config, sizes)
     for weight in network.pretrained_weights:
         weight.trainable = False

@@ -4,13 +4,19 @@ Shapes: B images, N captions, K beams, T steps, R real steps, D feature width, V
 """
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import keras
+import msgspec
 import tensorflow as tf
 
+from tfcap.config import ModelConfig
 from tfcap.layers.standardize import Standardize
+from tfcap.models import summary
 from tfcap.schema.backbones import feature_shapes
+from tfcap.vision.checkpoint import Checkpoint
+
+_STORED = ("config", "sizes")
 
 Tensors = dict[str, tf.Tensor]
 # From the predicted coverage scores [B, 2] to those that the captions are to have.
@@ -57,6 +63,33 @@ class CaptionModel(keras.Model):
     pretrained: ClassVar[str] = ""
     standardizers: dict[str, Standardize]
     coverage_standardizer: Standardize | None = None
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        keras.saving.register_keras_serializable(cls.__module__.partition(".")[0])(cls)
+
+    def __new__(cls, *arguments: Any, **named: Any) -> Self:
+        model = super().__new__(cls)
+        given = dict(zip(_STORED, arguments, strict=False)) | named
+        vars(model)["_arguments"] = msgspec.json.encode({key: given.get(key) for key in _STORED})
+        return model
+
+    def get_config(self) -> dict[str, Any]:
+        """The constructor's arguments. A graph rebuilt layer by layer would have no `step`."""
+        return msgspec.json.decode(self._arguments)
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        checkpoint = [Checkpoint(cls.pretrained)] if cls.pretrained else []
+        own = msgspec.convert(config["config"], ModelConfig)
+        return cls(own, Sizes(*config["sizes"]), *checkpoint)
+
+    def summary(self, print_fn: Callable[[str], None] = print, **options: Any) -> None:
+        """Prints the parts that have weights. With any of Keras' options, it prints every op."""
+        if options:
+            super().summary(print_fn=print_fn, **options)
+        else:
+            print_fn(summary.table(self))
 
     @property
     def detached_weights(self) -> list[keras.Variable]:

@@ -3,7 +3,7 @@
 Shapes: B images, I tokens of an image, S tokens of a prompt, K beams, P tokens so far, W width.
 """
 
-from typing import Any
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
@@ -31,6 +31,7 @@ class _Prompt(Part):
         return keras.KerasTensor((*ids.shape, image.shape[2]))
 
 
+@keras.saving.register_keras_serializable("tfcap")
 class SmolVlm(keras.Model):
     """A functional graph from `image` [B, I, W], and `ids` and `real` [B, S], to logits [B, S, V].
 
@@ -47,7 +48,14 @@ class SmolVlm(keras.Model):
         }
         logits = llama(prompt(inputs["ids"], inputs["image"]), inputs["real"])
         super().__init__(inputs, logits, name="smolvlm")
-        self.llama, self.prompt = llama, prompt
+        self.llama, self.prompt, self._arguments = llama, prompt, (checkpoint.source, dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return dict(zip(("source", "dtype"), self._arguments, strict=True))
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], custom_objects: Any = None) -> Self:
+        return cls(Checkpoint(config["source"]), config["dtype"])
 
     def start(self, image: tf.Tensor, ids: tf.Tensor, real: tf.Tensor) -> Start:
         """A prompt's last token must be real."""

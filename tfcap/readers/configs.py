@@ -8,12 +8,11 @@ from typing import Any
 
 import msgspec
 
-from tfcap import limits
+from tfcap import limits, plugins
 from tfcap.config import Config
 from tfcap.errors import TfcapError, suggest
-from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.storage.files import Location
-from tfcap.tables.text import read_text
+from tfcap.tables.text import placed, read_text
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parents[1].glob("presets/*.toml"))}
 
@@ -100,8 +99,9 @@ def _convert(tree: Tree, origin: str) -> Config:
         raise TfcapError(
             f"{origin}: '{place}' has a wrong value. {problem}. See docs/configuration.md."
         ) from None
-    if (name := config.backbone.name) and name not in DEFAULT_WEIGHTS:
-        raise TfcapError(f"{origin}: no backbone '{name}'. {suggest(name, DEFAULT_WEIGHTS)}")
+    with placed(origin):
+        plugins.ARCHITECTURES.require(config.model.architecture)
+        plugins.BACKBONES.require(config.backbone.name or "siglip")
     return config
 
 

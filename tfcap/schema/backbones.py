@@ -47,7 +47,7 @@ class BackboneId(msgspec.Struct, frozen=True):
     """A backbone with its weights.
 
     Attributes:
-        name: A key of `DEFAULT_WEIGHTS`, or `REGIONS`.
+        name: A key of `DEFAULT_WEIGHTS`, `REGIONS`, or one that another package adds.
         weights: Where they came from: a folder, or `NAME@COMMIT` on Hugging Face. Older files
             have the name alone.
         fingerprint: What they are. Two places may hold the same weights.

@@ -51,6 +51,9 @@ class Validator:
             )
             for records in data.sets
         ]
+        self._measuring = measure.Options(
+            resamples=0, brands=model.vocabulary.brands, metrics=config.train.metrics
+        )
         self._generate = generation.generator(model, config.search)
         self._losses = tf.function(
             lambda batch: objective(model, batch, training=False),
@@ -71,8 +74,7 @@ class Validator:
                 losses.add(self._losses(encoded))
                 predictions += predict(model, self._generate, [encoded])
         pairs = [(prediction.example, prediction.output) for prediction in predictions]
-        options = measure.Options(resamples=0, brands=model.vocabulary.brands)
-        metrics = dict(measure.measure_pairs(pairs, options).values)
+        metrics = dict(measure.measure_pairs(pairs, self._measuring).values)
         if sum(bool(example.captions) for example, _ in pairs) < 2:
             metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
         return metrics | losses.result(), predictions

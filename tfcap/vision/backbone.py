@@ -8,11 +8,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfcap import plugins
 from tfcap.compute import threads
 from tfcap.compute.arithmetic import EXACT, Arithmetic
-from tfcap.errors import TfcapError, suggest
+from tfcap.errors import TfcapError
 from tfcap.layers.base import set_arithmetic
 from tfcap.schema.backbones import DEFAULT_WEIGHTS, NONE, REGIONS, SMOLVLM, BackboneId
+from tfcap.storage import files
 from tfcap.vision import blank, inception, model_files, resnet, siglip, smolvlm, thumbnail
 from tfcap.vision.checkpoint import Checkpoint
 
@@ -46,6 +48,8 @@ class Backbone:
 
         With frozen arithmetic it runs only through `encoder`. Only SigLIP's encoder has int8.
         """
+        if name not in DEFAULT_WEIGHTS:  # Another package's network chooses its own dtypes.
+            arithmetic = EXACT
         int8 = arithmetic.int8 and name in _WITH_INT8 and not tuned
         self.arithmetic, self.tuned = dataclasses.replace(arithmetic, int8=int8), bool(tuned)
         if name == REGIONS:
@@ -54,8 +58,6 @@ class Backbone:
                 "have, so it cannot read photos. Store their features with `tfcap prepare "
                 "--regions=DIR`, and caption those with `tfcap evaluate`."
             )
-        if name not in DEFAULT_WEIGHTS:
-            raise TfcapError(f"There is no backbone '{name}'. {suggest(name, DEFAULT_WEIGHTS)}")
         if name in _PRETRAINED:
             checkpoint = Checkpoint(weights or DEFAULT_WEIGHTS[name])
             with _dtype_policy(arithmetic.policy):
@@ -63,8 +65,13 @@ class Backbone:
                     _WITH_INT8[name](checkpoint, True) if int8 else _PRETRAINED[name](checkpoint)
                 )
             self.id = BackboneId(name, checkpoint.source, checkpoint.fingerprint())
-        else:
+        elif name in _WEIGHTLESS:
             network, self.id = _WEIGHTLESS[name](), BackboneId(name, "", "")
+        else:
+            network = plugins.BACKBONES[name](weights or None)
+            values = keras.Model(network.pixels, [network.pooled, network.grid]).get_weights()
+            fingerprint = files.digest(name.encode(), *(one.tobytes() for one in values))
+            self.id = BackboneId(name, self.source(weights) if weights else "", fingerprint)
         outputs = {"pooled": network.pooled, "grid": network.grid}
         self.model = keras.Model(network.pixels, outputs, name=name)
         self.model.trainable = False
