@@ -12,6 +12,7 @@ from absl import flags
 
 from tfcap.bin import command, shared_flags
 from tfcap.compute import runtime
+from tfcap.config import Config
 from tfcap.readers.brands import read_brands
 from tfcap.readers.configs import PRESETS, read_config
 from tfcap.records.manifest import Records
@@ -24,8 +25,8 @@ _DATA = flags.DEFINE_multi_string(
 _CONFIG = flags.DEFINE_string(
     "config",
     None,
-    f"A TOML file, or a preset: {', '.join(PRESETS)}. By default show_and_tell, or starter with "
-    "--init_from=starter.",
+    f"A TOML file, or a preset: {', '.join(PRESETS)}. By default show_and_tell, or starter to "
+    "fine-tune the starter.",
 )
 _RUN_DIR = flags.DEFINE_string("run_dir", None, "The folder for the model.", required=True)
 _SET = flags.DEFINE_multi_string("set", [], "A setting, such as train.epochs=5; repeatable.")
@@ -42,11 +43,20 @@ _WEIGHTS = shared_flags.backbone_weights()
 _PRECISION = shared_flags.precision()
 
 
+def _usual_config(records: list[Records], parent: RunDirectory | None) -> Config:
+    info = parent.read_info() if parent else None
+    if not (info and (info.checks or info.examples is not None)):
+        return read_config("show_and_tell", _SET.value)
+    only_texts = all(one.manifest.store == "text" for one in records)
+    blind = ["model.pooled=false", "model.grid=0", "model.standardize=false"] * only_texts
+    return read_config(STARTER, [*blind, *_SET.value])
+
+
 def main(more_data: list[str]) -> None:
-    usual = STARTER if _INIT_FROM.value == STARTER else "show_and_tell"
-    config = read_config(_CONFIG.value or usual, _SET.value)
+    given = read_config(_CONFIG.value, _SET.value) if _CONFIG.value else None
     records = [Records.open(folder) for folder in (*_DATA.value, *more_data)]
     parent = RunDirectory.trained(_INIT_FROM.value) if _INIT_FROM.value else None
+    config = given or _usual_config(records, parent)
     brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     runtime.start_tensorflow()
     from tfcap.training.cluster import Cluster

@@ -62,9 +62,9 @@ def look_at(model: Model, pooled: tf.Tensor) -> Look:
 
 def shows_pet(model: Model, pooled: tf.Tensor) -> np.ndarray:
     """[B]: whether an image shows such an animal and nobody. Without a checker, none does."""
-    if not model.info.checks:
+    if not model.starter:
         return np.zeros(len(pooled), bool)
-    look = look_at(model, pooled)
+    look = look_at(model.starter, pooled)
     return look.nobody.numpy() & np.isin(look.concept.related.numpy().astype(bytes), _PETS).any(1)
 
 

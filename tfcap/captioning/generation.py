@@ -13,7 +13,7 @@ from typing import NamedTuple
 import msgspec
 import tensorflow as tf
 
-from tfcap.captioning import checking, given, inputs
+from tfcap.captioning import checking, given, inputs, keeping
 from tfcap.captioning.entities import Entities
 from tfcap.captioning.model import Model
 from tfcap.captioning.tracing import traced
@@ -24,9 +24,19 @@ from tfcap.decoding.sentences import detokenize
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.errors import TfcapError
 from tfcap.models.base import Start, Tensors
+from tfcap.schema.run_info import BRANDED, CAPTIONED
 
 # With fewer images, each thread would spend its time on reading the same weights.
 _FEWEST_FOR_A_THREAD = 4
+
+
+class Written(NamedTuple):
+    """The best beams and their sentences [B, N], with what they came from."""
+
+    start: Start
+    entities: Entities
+    beams: Beams
+    captions: tf.Tensor
 
 
 def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) -> Tensors:
@@ -43,13 +53,24 @@ def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) 
     model that writes nothing has scores of 0.
     """
     batch = inputs.with_features(model, batch)
-    if model.info.checks:
-        (start, entities, beams, captions), verdict = _write_checked(model, batch, search, keep)
-    else:
-        batch, verdict = inputs.with_objects(model, batch), {}
-        start, entities, beams, captions = write(model, batch, search, keep)
+    if model.starter and "text" not in batch:
+        look = checking.look_at(model.starter, batch["pooled"])
+        return _checked(model, batch | {"recalled": look.recalled.vector}, search, keep, look)
+    batch = inputs.with_objects(model, batch)
+    return _described(model, batch, write(model, batch, search, keep))
+
+
+def _described(
+    model: Model,
+    batch: Tensors,
+    written: Written,
+    own: tf.Tensor | bool = True,
+    branded: tf.Tensor | bool = True,
+) -> Tensors:
+    """Brands count where the caption is `own` [B, 1], and the head's choice where `branded`."""
+    start, entities, beams, captions = written
     embedding = tf.cast(start.embedding, tf.float32)
-    outputs = model.heads.ratings(embedding) | verdict
+    outputs = model.heads.ratings(embedding)
     outputs |= {
         "captions": captions,
         "scores": beams.scores,
@@ -57,9 +78,9 @@ def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) 
     }
     named = None
     if classwords := model.vocabulary.classwords:
-        named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1)
+        named = tf.reduce_any(beams.ids[:, 0, :, None] == classwords, axis=1) & own
         chances = tf.nn.softmax(model.heads.brand_logits(embedding))
-        chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:]
+        chosen = (chances == tf.reduce_max(chances, 1, keepdims=True))[:, 1:] & branded
         outputs["confidences"] = tf.where(named | chosen, tf.maximum(chances[:, 1:], 1e-9), 0.0)
     if "sources" in batch:
         held = entities.held(beams.names[:, 0])
@@ -69,29 +90,37 @@ def generate(model: Model, batch: Tensors, search: SearchConfig, keep: int = 1) 
     return outputs
 
 
-class Written(NamedTuple):
-    """The best beams and their sentences [B, N], with what they came from."""
-
-    start: Start
-    entities: Entities
-    beams: Beams
-    captions: tf.Tensor
-
-
-def write(model: Model, batch: Tensors, search: SearchConfig, keep: int) -> Written:
-    entities = Entities.of(batch, model.tokenizer)
+def write(
+    model: Model, batch: Tensors, search: SearchConfig, keep: int, entities: Entities | None = None
+) -> Written:
+    entities = entities or Entities.of(batch, model.tokenizer)
     start, beams = _search(model, batch, entities, search, keep)
     marks = beams.names if model.tokenizer.slots or "required" in batch else None
     captions = sentences(model.tokenizer, search, beams, marks, entities.names)
     return Written(start, entities, beams, captions)
 
 
-def _write_checked(
-    model: Model, batch: Tensors, search: SearchConfig, keep: int
-) -> tuple[Written, Tensors]:
-    look = checking.look_at(model, batch["pooled"])
-    batch = inputs.with_objects(model, batch, look.concept.everyday[:, None])
-    batch["recalled"] = look.recalled.vector
+def _checked(
+    model: Model, batch: Tensors, search: SearchConfig, keep: int, look: checking.Look
+) -> Tensors:
+    """`generate` for the starter, and for a model that holds it."""
+    if not model.parent:
+        return _by_starter(model, batch, search, keep, look)
+    kept = _checked(model.parent, batch, keeping.search_of(model.parent, search), keep, look)
+    batch, pooled, tokenizer = inputs.with_objects(model, batch), batch["pooled"], model.tokenizer
+    entities, misfit = Entities.of(batch, tokenizer).without_people(look.nobody, tokenizer)
+    written = write(model, batch, search, keep, entities)
+    own, branded = (keeping.covered(model, kind, pooled, look) for kind in (CAPTIONED, BRANDED))
+    tuned = _described(model, batch, written, own[:, None], branded[:, None])
+    assert model.starter
+    tuned |= keeping.verdict(model.starter, kept, written.beams, misfit, pooled, look)
+    return keeping.chosen(own, tuned, kept)
+
+
+def _by_starter(
+    model: Model, batch: Tensors, search: SearchConfig, keep: int, look: checking.Look
+) -> Tensors:
+    unguessed, batch = batch, inputs.with_objects(model, batch, look.concept.everyday[:, None])
     entities, misfit = checking.fitted(model, Entities.of(batch, model.tokenizer), look)
     banned = checking.banned(model, entities, look)
     start, beams = _search(model, batch, entities, search, search.beam_size, banned)
@@ -101,7 +130,8 @@ def _write_checked(
     captions = sentences(model.tokenizer, search, beams, *nouns.inflected(*forms))
     written = Written(start, Entities(*(one[:, :-1] for one in entities)), beams, captions)
     assert model.info.checks
-    return written, checking.verdict(model.info.checks, evidence, beams, misfit)
+    verdict = checking.verdict(model.info.checks, evidence, beams, misfit)
+    return _described(model, unguessed, written) | verdict
 
 
 def _search(
@@ -116,7 +146,7 @@ def _search(
     network, tokenizer = model.network, model.tokenizer
     boost = functools.partial(_boosted, batch=batch, entities=entities)
     start = network.start(inputs.for_network(model, batch, entities), boost)
-    if not model.writes:
+    if not model.writes or (model.parent and CAPTIONED not in model.examples):
         return start, Beams.empty(tf.zeros((tf.shape(start.embedding)[0], keep)), 1, tokenizer.pad)
     names = None
     if tokenizer.slots or "required" in batch:

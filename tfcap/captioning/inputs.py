@@ -44,10 +44,17 @@ def with_objects(model: Model, batch: Tensors, guessed: tf.Tensor | None = None)
 def for_network(model: Model, batch: Tensors, entities: Entities | None = None) -> Tensors:
     """Returns each image's features, what the memory recalls of it, and its labels' tokens."""
     batch = with_features(model, batch)
-    inputs = {name: batch[name] for name in model.network.standardizers}
+    features = batch | no_features(model, batch) if "text" in batch else batch
+    inputs = {name: features[name] for name in model.network.standardizers}
     if model.memory is not None:
         inputs["recalled"] = batch["recalled"] if "recalled" in batch else recalled(model, batch)
     return inputs | labels.sources(model, batch, entities)
+
+
+def no_features(model: Model, batch: Tensors) -> Tensors:
+    """The features of a batch of texts: zeros, which a network takes for padding."""
+    rows = tf.shape(batch["text"])[0]
+    return {name: tf.zeros((rows, *shape)) for name, shape in model.feature_shapes.items()}
 
 
 def recalled(model: Model, batch: Tensors) -> tf.Tensor:

@@ -14,6 +14,7 @@ from tfcap.config import Config
 from tfcap.decoding.tokenizer import Tokenizer
 from tfcap.layers.base import set_arithmetic
 from tfcap.layers.checker import Checker
+from tfcap.layers.examples import Examples
 from tfcap.layers.heads import Heads
 from tfcap.layers.memory import TextMemory
 from tfcap.models import architectures
@@ -36,6 +37,8 @@ class Model:
     Attributes:
         arithmetic: The network's. The backbone has its own.
         checkpoint: The network's pretrained weights, if its architecture brings any.
+        examples: With a `parent`, by kind, what tells which pictures are the model's own.
+        parent: The frozen model that it started from, which captions all other pictures.
         backbone: Without one, it reads only cached features.
         tuned: The backbone's weights that an earlier stage, or the stored run, has changed.
     """
@@ -50,6 +53,8 @@ class Model:
     heads: Heads
     memory: TextMemory | None
     checker: Checker | None
+    examples: Mapping[str, Examples]
+    parent: Model | None
     labeller: ObjectLabeller | None = None
     concepts: ConceptLabeller | None = None
     backbone: Backbone | None = None
@@ -63,6 +68,7 @@ class Model:
         info: RunInfo,
         arithmetic: Arithmetic = EXACT,
         scope: Callable[[], contextlib.AbstractContextManager] = contextlib.nullcontext,
+        parent: Model | None = None,
     ) -> Model:
         """Returns a model with fresh weights. Those that learn are made inside `scope`."""
         own = config.model
@@ -73,16 +79,22 @@ class Model:
             network = architectures.build(own, _sizes(vocabulary, info), arithmetic, checkpoint)
             brands, mode = len(vocabulary.brands), config.ratings.mode
             heads = Heads(own.width, brands, info.scales, mode, unit_length=not own.standardize)
-        memory = None
-        if own.recalled:
+        memory = parent.memory if parent else None
+        if own.recalled and not parent:
             temperature = config.memory.temperature
             memory = TextMemory(info.memories, info.feature_width, own.recalled, temperature)
             set_arithmetic(memory, arithmetic)
         checker = Checker(len(vocabulary), own.recalled) if info.checks else None
+        examples = {
+            kind: Examples(count, info.feature_width, own.recalled, f"{kind}_examples")
+            for kind, count in (info.examples or {}).items()
+        }
+        for layer in examples.values():
+            set_arithmetic(layer, arithmetic)
         if checkpoint:
             info = msgspec.structs.replace(info, pretrained=checkpoint.identify(info.pretrained))
         tokenizer = tokenizer_of(vocabulary)
-        layers = (network, heads, memory, checker)
+        layers = (network, heads, memory, checker, examples, parent)
         return cls(config, info, vocabulary, tokenizer, arithmetic, checkpoint, *layers)
 
     def in_float32(self) -> Model:
@@ -104,9 +116,19 @@ class Model:
 
     @property
     def layers(self) -> list[keras.Layer]:
-        """All that has weights, but for the backbone."""
-        parts = (self.network, self.heads, self.memory, self.checker)
-        return [part for part in parts if part is not None]
+        """All that has weights, but for the backbone and what is the parent's."""
+        parts = (self.network, self.heads, None if self.parent else self.memory, self.checker)
+        return [part for part in parts if part is not None] + list(self.examples.values())
+
+    @property
+    def lineage(self) -> list[Model]:
+        """Itself, and each parent that it holds."""
+        return [self, *self.parent.lineage] if self.parent else [self]
+
+    @property
+    def starter(self) -> Model | None:
+        """The one of its lineage that has concepts and a checker."""
+        return next((one for one in self.lineage if one.info.checks), None)
 
     @property
     def feature_shapes(self) -> dict[str, tuple[int, ...]]:

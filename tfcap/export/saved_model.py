@@ -46,7 +46,8 @@ def export(
     # Variables held by a plain tf.Module are lost to the graph loader that servers use.
     archive, others = keras.export.ExportArchive(), vlm.parts if vlm else []
     others += [spotting.pooler] if spotting else []
-    for part in (*model.layers, model.backbone.model, *model.tokenizer.resources, *others):
+    layers = [layer for one in model.lineage for layer in one.layers]
+    for part in (*layers, model.backbone.model, *model.tokenizer.resources, *others):
         archive.track(part)
     search = generation.adjusted(SEARCH if vlm else model.config.search, beam_size, gender_neutral)
     signatures = Signatures(model, search, spotting, look_closer, vlm)

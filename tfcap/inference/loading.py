@@ -58,7 +58,10 @@ def load(
     from tfcap.runs import loading, smolvlm
 
     config = read_stored_config(run.config)
-    plan = arithmetic.for_captioning(precision, config.model.pooled or config.backbone.tune)
+    # A run that has only learnt to rate computes as the starter does, and so has its captions.
+    only_rates = run.read_info().examples == {} and run.parent.read_info().checks
+    from_photos = (config.model.pooled or config.backbone.tune) and not only_rates
+    plan = arithmetic.for_captioning(precision, from_photos)
     first = loading.load(run, plan, backbone_weights)
     if model not in (None, SMOLVLM):
         return Captioner(first, str(model))

@@ -58,6 +58,11 @@ class TextMemory(Part):
         """From texts' embeddings [B, D] to what the model reads, [B, A] of unit length."""
         return tf.math.l2_normalize(self.points(embeddings), 1)
 
+    def sample(self, most: int) -> tf.Tensor:
+        """What the model reads of texts from all through the memory, [M, A]."""
+        codes = self.codes.numpy()[: int(self.filled)]
+        return tf.math.l2_normalize(codes[:: -(-len(codes) // most)] * self.units.numpy(), 1)
+
     def recall(self, pooled: tf.Tensor) -> Recalled:
         """Likewise from photos' embeddings."""
         codes, photos = self.read(self.codes, tf.float32), tf.math.l2_normalize(pooled, 1)

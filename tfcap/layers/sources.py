@@ -22,7 +22,7 @@ _RECALLED_TOKENS = 4
 
 
 def real_regions(grid: tf.Tensor) -> tf.Tensor:
-    """[B, S]. Region features that a user supplies are padded with zeros."""
+    """[B, S]. Zeros are padding: among a user's region features, or in place of a text's."""
     return keras.ops.any(keras.ops.not_equal(grid, 0), axis=-1)
 
 
@@ -58,8 +58,9 @@ class ImageTokens(_Source):
         self.places = self._table(config.grid**2, "places") if config.grid else None
 
     def call(
-        self, features: dict[str, tf.Tensor], real: tf.Tensor | None = None, training: bool = False
+        self, features: dict[str, tf.Tensor], real: dict[str, tf.Tensor], training: bool = False
     ) -> tuple[tf.Tensor, tf.Tensor]:
+        """`real` has the masks of those features that may be padding."""
         tokens, masks = [], []
         for kind, values in sorted(features.items()):
             # Each of these comes at unit length, for all of an image's entries together.
@@ -69,7 +70,8 @@ class ImageTokens(_Source):
             rows = self.projections[kind](self.dropout(rows)) * scale
             own = Evenly(tf.shape(values)[0]).group(tf.reshape(rows, (-1, self._width)))
             tokens.append(own + tf.cast(self.places, own.dtype) if kind == "grid" else own)
-            masks.append(real if kind == "grid" else tf.ones(tf.shape(own)[:2], tf.bool))
+            places = tf.shape(own)[:2]
+            masks.append(tf.reshape(real[kind], places) if kind in real else tf.ones(places, bool))
         return tf.concat(tokens, 1), tf.concat(masks, 1)
 
 

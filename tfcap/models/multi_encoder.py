@@ -55,13 +55,14 @@ class _Layers:
     def encode(self, inputs: Tensors) -> tuple[Tensors, list[tf.Tensor], list[tf.Tensor]]:
         """Returns each source's encoding [B, S, W], real places [B, S] and mean [B, W]."""
         encoded: Tensors = {}
-        real, pooled = [], []
+        real, pooled, recalls = [], [], "recalled" in inputs
         for name, source in self.sources.items():
             if name == "image":
                 features = {key: layer(inputs[key]) for key, layer in self.standardizers.items()}
                 features |= {key: inputs[key] for key in inputs.keys() & {"recalled"}}
-                regions = [real_regions(inputs["grid"])] if "grid" in features else []
-                tokens, mask = source(features, *regions)
+                # A text has only what it recalls, and zeros for the rest.
+                padded = [one for one in self.standardizers if one == "grid" or recalls]
+                tokens, mask = source(features, {key: real_regions(inputs[key]) for key in padded})
             else:
                 tokens, mask = source(self.embed(inputs[name][:, :, 0]), inputs[name])
             encoded[name] = self.encoders[name](tokens, mask)

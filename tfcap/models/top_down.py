@@ -79,7 +79,7 @@ class TopDown(CaptionModel):
 
         def look(inputs: Tensors) -> list[tf.Tensor]:
             features = {name: layer(inputs[name]) for name, layer in standardizers.items()}
-            values, real = source(features, real_regions(inputs["grid"]))
+            values, real = source(features, {"grid": real_regions(inputs["grid"])})
             return [values, real, pool(values, real)]
 
         image, tokens = look(inputs), inputs["tokens"]

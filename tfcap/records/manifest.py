@@ -106,7 +106,7 @@ class Records:
                 f"{self.folder} holds features of {features.backbone}, and the model reads "
                 f"{backbone}. Prepare the data in a new folder with {cure}."
             )
-        if features and grid not in (0, features.grid):
+        if features and self.manifest.store != "text" and grid not in (0, features.grid):
             raise TfcapError(
                 f"{self.folder} has a grid of side {features.grid}, and model.grid is {grid}. "
                 f"Prepare the data in a new folder with --grid={grid}."

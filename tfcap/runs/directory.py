@@ -57,6 +57,21 @@ class RunDirectory:
     def read_info(self) -> RunInfo:
         return files.read_versioned(self.info, RunInfo, FORMAT_VERSION)
 
+    def copy_model(self, target: RunDirectory) -> None:
+        """Copies all that captioning needs. run.json comes last, and marks the rest as whole."""
+        if self.parent.info.exists():
+            self.parent.copy_model(target.parent)
+        parts = (self.config, self.vocabulary, self.labeller, self.concepts, self.weights)
+        for path in (*parts, self.history, self.info):
+            if path.exists():
+                with files.replacing(target.path / path.name) as scratch:
+                    scratch.write_bytes(path.read_bytes())
+
+    @property
+    def parent(self) -> RunDirectory:
+        """A fine-tuned run's own copy of the model that it started from."""
+        return RunDirectory(self.path / "parent")
+
     @property
     def info(self) -> Location:
         return self.path / "run.json"

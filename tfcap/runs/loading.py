@@ -25,7 +25,8 @@ def load(
     info = run.read_info()
     vocabulary = files.read_json(run.vocabulary, Vocabulary)
     archive, config = weights.read(run, vocabulary), read_stored_config(run.config)
-    model = Model.build(config, vocabulary, info, plan.network)
+    parent = None if info.examples is None else load(run.parent, plan, with_backbone=False)
+    model = Model.build(config, vocabulary, info, plan.network, parent=parent)
     archive.assign_to(weights.named(model))
     labeller = ObjectLabeller.load(run.labeller) if config.labels.labeller else None
     concepts = ConceptLabeller.load(run.concepts) if info.checks else None

@@ -45,8 +45,9 @@ def read(run: RunDirectory, vocabulary: Vocabulary) -> archives.Archive:
 def inherit(model: Model, parent: Model) -> None:
     """Takes an earlier stage's weights. Those of new words, brands and heads stay fresh."""
     ours = named(model)
+    examples = {id(one) for layer in parent.examples.values() for one in layer.weights}
     for name, variable in named(parent).items():
-        if name in ours:
+        if name in ours and id(variable) not in examples:
             value = np.array(ours[name].numpy())
             value[tuple(map(slice, variable.shape))] = variable.numpy()
             ours[name].assign(value)

@@ -6,6 +6,8 @@ from tfcap.schema.backbones import BackboneId
 from tfcap.schema.scales import Scale
 
 FORMAT_VERSION = 1
+# The kinds of training example that a fine-tuned model compares pictures with.
+CAPTIONED, BRANDED = "captioned", "branded"
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -62,6 +64,7 @@ class RunInfo(msgspec.Struct, frozen=True):
         memories: How many texts its memory has room for.
         pretrained: The weights that its architecture brings.
         checks: Set if the run has concepts and a checker.
+        examples: Set if the run holds its parent: how many it has of each kind.
     """
 
     format_version: int
@@ -75,3 +78,4 @@ class RunInfo(msgspec.Struct, frozen=True):
     memories: int = 0
     pretrained: Pretrained | None = None
     checks: Checks | None = None
+    examples: dict[str, int] | None = None

@@ -166,9 +166,8 @@ def _verb(words: list[Word], start: int) -> _Verb:
             ahead += 1
         kind = words[ahead].kind
         infinitive = kind is Kind.TO and words[ahead + 1].kind is Kind.FINITE
-        if word.verb in lexicon.AUXILIARIES and kind in (Kind.ING, Kind.PARTICIPLE):
-            index = ahead
-        elif word.verb == "go" and kind is Kind.ING and ahead == index + 1:  # `goes fishing`.
+        helps = word.verb in lexicon.AUXILIARIES and kind in (Kind.ING, Kind.PARTICIPLE)
+        if helps or (word.verb == "go" and words[index + 1].kind is Kind.ING):  # `goes fishing`.
             index = ahead
         elif word.verb in lexicon.CATENATIVES and infinitive:
             index = ahead + 1

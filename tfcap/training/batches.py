@@ -44,6 +44,31 @@ def epoch_shares(
     A share has the batch's `seed` and the place of its own `first` image, which between them decide
     its random draws. One that would be empty has an image for which `counts` is 0.
     """
+    size = images_per_batch(model.config, data)
+    parts = [data.only(sets) for sets in (data.photos, data.texts) if sets]
+    parts = [one for one in parts if one.images]
+    if len(parts) == 1:
+        return _shares(model, parts[0], epoch, cluster, size, skip)
+
+    def alike(share: Tensors) -> Tensors:
+        if "text" not in share:
+            return share | {"recalled": inputs.recalled(model, share)}
+        blank = inputs.no_features(model, share)
+        return {name: one for name, one in (share | blank).items() if name != "text"}
+
+    # A batch is all photos or all texts.
+    streams = [
+        _shares(model, part, epoch, cluster, size).map(lambda n, own: (n, tuple(map(alike, own))))
+        for part in parts
+    ]
+    seed = random.Random(f"{model.config.train.seed}/{epoch}/turns").getrandbits(31)
+    chances = [part.images / data.images for part in parts]
+    return tf.data.Dataset.sample_from_datasets(streams, chances, seed).skip(skip).prefetch(2)
+
+
+def _shares(
+    model: Model, data: TrainingData, epoch: int, cluster: Cluster, size: int, skip: int = 0
+) -> tf.data.Dataset:
     config = model.config
     order = random.Random(f"{config.train.seed}/{epoch}")
     shards = data.shards
@@ -53,7 +78,6 @@ def epoch_shares(
     record_bytes = (
         sum(one.stat().st_size for one in sample) * len(shards) / len(sample) / data.images
     )
-    size = images_per_batch(config, data)
 
     def load(index: tf.Tensor, records: tf.Tensor) -> tuple[tf.Tensor, tuple[Tensors, ...]]:
         return tf.size(records), tuple(share(index, records, one) for one in cluster.own_replicas)

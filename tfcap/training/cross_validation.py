@@ -57,13 +57,6 @@ def cross_validate(
         }
         if options.cluster.is_chief:
             files.write_json(run_dir / SUMMARY, summary)
-            _copy_model(RunDirectory(run_dir / f"fold-{best + 1}"), run_dir)
+            RunDirectory(run_dir / f"fold-{best + 1}").copy_model(RunDirectory(run_dir))
     _log.info("Mean of the folds: %s. Fold %d is kept.", validation.describe(mean), best + 1)
     return results[best]
-
-
-def _copy_model(run: RunDirectory, folder: files.Location) -> None:
-    for path in (run.config, run.vocabulary, run.labeller, run.weights, run.history, run.info):
-        if path.exists():
-            with files.replacing(folder / path.name) as scratch:
-                scratch.write_bytes(path.read_bytes())

@@ -1,6 +1,7 @@
 """The records that a run learns from, checked against each other and against its config."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -16,7 +17,7 @@ from tfcap.storage import files
 
 @dataclasses.dataclass(frozen=True)
 class TrainingData:
-    """One or more data sets, all stored alike, and how often each comes round in an epoch."""
+    """One or more data sets, and how often each comes round in an epoch."""
 
     sets: tuple[Records, ...]
     repeats: tuple[int, ...]
@@ -36,8 +37,23 @@ class TrainingData:
 
     @property
     def manifest(self) -> Manifest:
-        """The first set's, which says how all are stored."""
-        return self.sets[0].manifest
+        """Says how the photos are all stored or, if there are none, the texts."""
+        return (self.photos or self.texts)[0].manifest
+
+    @property
+    def photos(self) -> list[Records]:
+        return [one for one in self.sets if one.manifest.store != "text"]
+
+    @property
+    def texts(self) -> list[Records]:
+        return [one for one in self.sets if one.manifest.store == "text"]
+
+    def only(self, sets: Sequence[Records]) -> TrainingData:
+        """Returns those `sets`, with their share of an epoch."""
+        pairs = [pair for pair in zip(self.sets, self.repeats, strict=True) if pair[0] in sets]
+        part = TrainingData(tuple(one for one, _ in pairs), tuple(times for _, times in pairs))
+        limit = math.ceil(self.epoch_limit * part.images / self.images)
+        return dataclasses.replace(part, epoch_limit=limit)
 
     @property
     def images(self) -> int:
@@ -79,7 +95,7 @@ class TrainingData:
 
     def _check(self, config: Config) -> None:
         """Refuses records that the run could not use."""
-        first = self.sets[0]
+        first = (self.photos or self.texts)[0]
         for records in self.sets:
             stored = records.manifest
             wanted = config.backbone.name or self.manifest.backbone
@@ -94,14 +110,13 @@ class TrainingData:
                     "or augments images. Prepare the data in a new folder with --store=images, or "
                     "set backbone.tune, backbone.augment and backbone.flip to false."
                 )
-            if stored.store != self.manifest.store:
+            if (stored.features is None) != (self.manifest.features is None):
                 raise TfcapError(
                     f"{records.folder} holds {stored.store} and {first.folder} holds "
-                    f"{self.manifest.store}. Prepare both with the same --store."
+                    f"{self.manifest.store}. Prepare the photos with --store=features."
                 )
             if self.manifest.features:
-                grid = 0 if stored.store == "text" else config.model.grid
-                records.require(self.manifest.features.backbone, grid)
+                records.require(self.manifest.features.backbone, config.model.grid)
         features = self.manifest.features
         if config.labels.labeller and not (
             features and features.backbone.name == "siglip" and not features.backbone.tuning
@@ -116,10 +131,11 @@ class TrainingData:
                 f"{first.folder} was prepared without a backbone. Prepare the data in a new folder "
                 "with one, or take `image` out of model.sources."
             )
-        if self.manifest.store == "text" and (config.model.pooled or config.labels.labeller):
+        reads_texts = config.model.recalled and (self.photos or not config.model.pooled)
+        if self.texts and (config.labels.labeller or not reads_texts):
             raise TfcapError(
-                f"{first.folder} holds embeddings of text, which a model can read only through "
-                "its memory. Use --config=text_only."
+                f"{self.texts[0].folder} holds embeddings of text, which a model can read only "
+                "through its memory. Use --config=text_only, or --init_from=starter."
             )
         if not self.images:
             raise TfcapError(

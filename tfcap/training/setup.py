@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import platform
 from collections.abc import Sequence
 
@@ -19,7 +20,7 @@ from tfcap.runs import saving, weights
 from tfcap.runs.directory import RunDirectory
 from tfcap.runs.loading import load
 from tfcap.schema.backbones import PINNED_COMMITS, BackboneId
-from tfcap.schema.run_info import FORMAT_VERSION, RunInfo, Source
+from tfcap.schema.run_info import BRANDED, CAPTIONED, FORMAT_VERSION, RunInfo, Source
 from tfcap.storage import files
 from tfcap.text.brands import Brand
 from tfcap.text.vocabulary import Vocabulary
@@ -29,6 +30,8 @@ from tfcap.training.data import TrainingData
 from tfcap.version import __version__
 from tfcap.vision.backbone import Backbone
 from tfcap.vision.labeller import ObjectLabeller
+
+_log = logging.getLogger(__name__)
 
 # What may differ from the run that training starts from. The rest decides what a weight means.
 _FREE_SETTINGS = ("dropout", "feature_dropout", "init_scale")
@@ -89,6 +92,7 @@ def initial_model(run: RunDirectory, config: Config, data: TrainingData, options
             parent=options.parent(),
             listed_brands=_fingerprint(options.brands),
             memories=_memories(config, data, parent),
+            examples=_examples(config, data, parent),
         )
         before = parent.vocabulary if parent else Vocabulary()
         vocabulary = survey.vocabulary(config, data, options.brands, before)
@@ -101,7 +105,8 @@ def initial_model(run: RunDirectory, config: Config, data: TrainingData, options
     settled = (config, [source.fingerprint for source in info.data], vocabulary)
     options.cluster.agree("their config or data", msgspec.json.encode(settled))
     keras.utils.set_random_seed(config.train.seed)
-    model = Model.build(config, vocabulary, info, plan.network, options.cluster.strategy.scope)
+    scope, kept = options.cluster.strategy.scope, None if info.examples is None else parent
+    model = Model.build(config, vocabulary, info, plan.network, scope, kept)
     if parent:
         weights.inherit(model, parent)
     if backbone:
@@ -114,6 +119,8 @@ def initial_model(run: RunDirectory, config: Config, data: TrainingData, options
     tuned = parent.tuned if parent else {}
     model = dataclasses.replace(model, labeller=labeller, backbone=backbone, tuned=tuned)
     if not resumed and options.cluster.is_chief:
+        if kept and options.init_from:
+            options.init_from.copy_model(run.parent)
         saving.describe(model, run)
     return model
 
@@ -163,13 +170,24 @@ def _memories(config: Config, data: TrainingData, parent: Model | None) -> int:
         return 0
     if parent:
         return parent.info.memories
-    texts = data.manifest.features if data.manifest.store == "text" else None
+    texts = data.texts[0].manifest.features if data.texts else None
     if not texts or config.model.recalled > texts.width:
         raise TfcapError(
             "model.recalled needs a memory of texts, and cannot exceed their width. Train on "
             "records that `tfcap prepare --store=text` wrote, or start with --init_from=starter."
         )
-    return min(config.memory.size, data.images)
+    return min(config.memory.size, data.only(data.texts).images)
+
+
+def _examples(config: Config, data: TrainingData, parent: Model | None) -> dict[str, int] | None:
+    """Returns `RunInfo.examples`. Only the starter, or a run that holds it, is kept whole."""
+    if not (parent and parent.starter and config.train.keep_parent):
+        return None
+    if config.backbone.tune:
+        _log.warning("The starter cannot read a tuned backbone, so this run will not keep it.")
+        return None
+    kinds = [CAPTIONED, BRANDED] if config.loss.caption or config.loss.self_critical else [BRANDED]
+    return {kind: count for kind in kinds if (count := sum(survey.example_counts(data, kind)))}
 
 
 def _backbone(

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from tfcap.config import MAX_LABELS, Config
 from tfcap.errors import TfcapError, some
+from tfcap.records import dataset
 from tfcap.schema import scales
 from tfcap.schema.example import NO_BRAND, SPLITS, Example
+from tfcap.schema.run_info import CAPTIONED
 from tfcap.schema.scales import Scale
 from tfcap.text.brands import Brand, BrandFinder, unbranded_captions
 from tfcap.text.proper_nouns import name_words
@@ -15,6 +17,9 @@ from tfcap.text.vocabulary import Vocabulary, gapped
 from tfcap.training.data import TrainingData
 
 _log = logging.getLogger(__name__)
+
+# Of each data set, that a fine-tuned model compares pictures with. Each takes 2 KB.
+_MOST_EXAMPLES = 10_000
 
 
 def vocabulary(
@@ -64,6 +69,16 @@ def _with_words(
             "Add captions, or use --set=text.min_count=1."
         )
     return grown
+
+
+def teaches(example: Example, kind: str) -> bool:
+    return bool(example.captions if kind == CAPTIONED else example.brand)
+
+
+def example_counts(data: TrainingData, kind: str) -> list[int]:
+    """How many of each set's training examples stand for a kind."""
+    found = (sum(teaches(one, kind) for one in dataset.examples(own, "train")) for own in data.sets)
+    return [min(count, _MOST_EXAMPLES) for count in found]
 
 
 def rating_scales(

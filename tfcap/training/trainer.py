@@ -20,7 +20,7 @@ from tfcap.records.manifest import Records
 from tfcap.runs import weights
 from tfcap.runs.directory import RunDirectory
 from tfcap.storage import files
-from tfcap.training import adaptation, checkpoints, setup
+from tfcap.training import adaptation, checkpoints, gains, setup
 from tfcap.training.batches import epoch_shares, images_per_batch
 from tfcap.training.checkpoints import Position, Validation
 from tfcap.training.data import TrainingData
@@ -81,6 +81,8 @@ class _Trainer:
         # Very small data needs more epochs than the config's. It is validated no more often.
         steps = config.train.epochs * math.ceil(data.epoch_images / images_per_batch(config, data))
         self._stride = max(1, math.ceil(config.train.min_steps / steps))
+        if config.train.max_epochs:
+            self._stride = max(1, min(self._stride, config.train.max_epochs // config.train.epochs))
         self._epochs = config.train.epochs * self._stride
         self._saved_at = time.monotonic()
 
@@ -123,6 +125,8 @@ class _Trainer:
             raise self._divergence("the validation loss was not finite")
         if position.skipped:
             _log.warning("The last %d gradients were not finite.", position.skipped)
+        if self._model.parent:
+            _log.info(gains.describe(self._model, self._validate.of_parent, position.best.metrics))
         return position.best
 
     def _mostly_skipped(self) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import tensorflow as tf
 from msgspec.structs import replace
@@ -73,11 +73,22 @@ class Validator:
                 encoded = inputs.with_features(model, batch)
                 losses.add(self._losses(encoded))
                 predictions += predict(model, self._generate, [encoded])
+        return self._measured(predictions) | losses.result(), predictions
+
+    def of_parent(self) -> dict[str, float]:
+        """Returns the metrics of the model that this one holds."""
+        parent = self._model.parent
+        assert parent
+        generate = generation.generator(parent, parent.config.search)
+        encoded = (inputs.with_features(self._model, batch) for one in self._sets for batch in one)
+        return self._measured(predict(parent, generate, encoded))
+
+    def _measured(self, predictions: Iterable[Prediction]) -> dict[str, float]:
         pairs = [(prediction.example, prediction.output) for prediction in predictions]
         metrics = dict(measure.measure_pairs(pairs, self._measuring).values)
         if sum(bool(example.captions) for example, _ in pairs) < 2:
             metrics.pop("cider", None)  # It weighs words by how images differ, so one scores 0.
-        return metrics | losses.result(), predictions
+        return metrics
 
 
 def criterion(select: str, metrics: Mapping[str, float]) -> str | None:
