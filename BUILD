@@ -94,6 +94,7 @@ tools(
         "tools/checks/expert_pairs.py",
         "tools/checks/usage.py",
         "tools/experiments/page_titles.py",
+        "tools/experiments/seeds.py",
         "tools/pictures/*",
     ] + ["tools/starter/%s.py" % name for name in [
         "cleaning",

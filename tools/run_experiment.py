@@ -1,10 +1,14 @@
 """Prepares, trains and evaluates one row of a results table.
 
   python tools/run_experiment.py experiments/SET/NAME.toml --data_root=DATA --work_dir=DIR
+  python tools/run_experiment.py BASELINE.toml VARIANT.toml --seeds=3 ...
 
 It leaves DIR/SET/NAME/run and DIR/SET/NAME/test, and trains any earlier stage that is missing.
 Features are kept in DIR/records, and shared by all experiments. A stopped experiment goes on when
 it is run again.
+
+With --seeds, later seeds go to DIR/SET/NAME/seed-N, and it prints each metric's mean and spread. A
+second config is compared with the first across those seeds.
 """
 
 import dataclasses
@@ -24,11 +28,13 @@ from tfcap.readers.configs import read_config
 from tfcap.schema.example import SPLITS
 from tfcap.storage import files
 
+_ROOT = Path(__file__).parents[1]
 _DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _WORK_DIR = flags.DEFINE_string("work_dir", None, "Where records and runs go.", required=True)
 _SET = flags.DEFINE_multi_string("set", [], "A setting, such as train.seed=1; repeatable.")
 _NAME = flags.DEFINE_string("name", None, "In place of NAME, for a variant made with --set.")
 _SPLIT = flags.DEFINE_enum("split", "test", SPLITS, "What to evaluate on. Tune on val.")
+_SEEDS = flags.DEFINE_integer("seeds", 1, "How many seeds, from train.seed up.", lower_bound=1)
 _METEOR = flags.DEFINE_bool("meteor", False, "Adds METEOR for the first data set. It needs Java.")
 
 
@@ -46,6 +52,15 @@ class Experiment:
             raise TfcapError(f"{path} names no data. Add a [[data]] table with `annotations`.")
         folder = Path(_WORK_DIR.value, path.resolve().parent.name, name or path.stem)
         return cls(path, settings, config, folder)
+
+    def reseeded(self, offset: int) -> Experiment:
+        """Returns it with a later seed. Any earlier stage is shared."""
+        if not offset:
+            return self
+        seed = self.config.train.seed + offset
+        settings = [*self.settings, f"train.seed={seed}"]
+        config = read_config(self.path, settings)
+        return Experiment(self.path, settings, config, self.folder / f"seed-{seed}")
 
     @property
     def parent(self) -> Experiment | None:
@@ -139,6 +154,22 @@ class Experiment:
         command.tell(f"Training took {(time.monotonic() - began) / 60:.1f} minutes.")
         return records
 
+    def run(self) -> Path:
+        """Trains and evaluates. Returns the file of metrics on the first data set."""
+        records = self.train()
+        for index, data in enumerate(self.config.data):
+            suffix = f"-{Path(data.annotations).with_suffix('').as_posix().replace('/', '-')}"
+            command.call(
+                "evaluate",
+                model=self.folder / "run",
+                data=records.get(data) or self.prepare(data),
+                output=self.folder / (_SPLIT.value + (suffix if index else "")),
+                split=_SPLIT.value,
+                meteor=_METEOR.value and not index,
+                metrics=",".join(self.config.train.metrics) or None,
+            )
+        return self.folder / _SPLIT.value / "metrics.json"
+
 
 def _derive(source: Path, table: Path, rule: str, split: str) -> Path:
     options = {
@@ -149,26 +180,27 @@ def _derive(source: Path, table: Path, rule: str, split: str) -> Path:
     }
     arguments = [f"--{flag}={value}" for flag, value in options.items() if value]
     line = [sys.executable, "-m", "tools.experiments.derive_table", *arguments]
-    if subprocess.call(line, cwd=Path(__file__).parents[1]):
+    if subprocess.call(line, cwd=_ROOT):
         raise TfcapError(f"{table} could not be derived from {source}.")
     return table
 
 
 def main(paths: list[str]) -> None:
-    if len(paths) != 1:
-        raise TfcapError("Name one experiment, such as experiments/flickr8k/show_and_tell.toml.")
-    experiment = Experiment.read(Path(paths[0]), _SET.value, _NAME.value)
-    records = experiment.train()
-    for index, data in enumerate(experiment.config.data):
-        suffix = f"-{Path(data.annotations).with_suffix('').as_posix().replace('/', '-')}"
-        command.call(
-            "evaluate",
-            model=experiment.folder / "run",
-            data=records.get(data) or experiment.prepare(data),
-            output=experiment.folder / (_SPLIT.value + (suffix if index else "")),
-            split=_SPLIT.value,
-            meteor=_METEOR.value and not index,
-        )
+    if not 1 <= len(paths) <= 2:
+        raise TfcapError("Name one experiment, such as experiments/flickr8k/best.toml, or two.")
+    if len(paths) == 2 and (_NAME.value or _SEEDS.value < 2):
+        raise TfcapError("To compare two experiments, give --seeds=2 or more, and no --name.")
+    experiments = [Experiment.read(Path(one), _SET.value, _NAME.value) for one in paths]
+    found = [[one.reseeded(offset).run() for offset in range(_SEEDS.value)] for one in experiments]
+    if _SEEDS.value > 1:
+        sys.path.append(str(_ROOT))  # A script cannot import the package that it lies in.
+        from tools.experiments import seeds
+
+        by_name = {}
+        for one, own in zip(experiments, found, strict=True):
+            runs = by_name[f"{one.folder.parent.name}/{one.folder.name}"] = [*map(seeds.read, own)]
+            files.write_json(one.folder / f"{_SPLIT.value}-seeds.json", seeds.summary(runs))
+        print(seeds.table(by_name))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, tool
+from tests.support import ROOT, tool, weights
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.results import read_results
 from tfcap.schema.backbones import DEFAULT_WEIGHTS
@@ -52,17 +52,21 @@ def in_child(step, log):
         os.dup2(file.fileno(), 2)
     if isinstance(step, str):
         exec(step, {})
-    elif step[0] != "tfcap":
+    elif step[0] == "pip":
+        offline = ["--target=site", "--no-index", "--no-build-isolation"]
+        os.execv(sys.executable, [sys.executable, "-m", *step, *offline])
+    elif step[0] not in ("tfcap", "pytest"):
         os.execvpe(step[0], step, os.environ | {"no_proxy": "127.0.0.1"})
     else:
         sys.argv = step
-        runpy.run_module("tfcap", run_name="__main__")
+        runpy.run_module(step[0], run_name="__main__")
 
 
 def follow(steps, shorter):
     """Takes the steps in the working folder, and returns what they printed.
 
-    `shorter` are settings for `tfcap train`. They and a free port are all that is changed.
+    `shorter` are settings for `tfcap train`. They, a free port and the folder that `pip` installs
+    to are all that is changed.
     """
     # Each step has its own process, but TensorFlow is imported once for all of them.
     context = multiprocessing.get_context("forkserver")
@@ -79,7 +83,8 @@ def follow(steps, shorter):
         for info, text in steps:
             language, _, mark = info.partition(" ")
             if mark.startswith("file="):
-                Path(mark.removeprefix("file=")).write_text(text, "utf-8")
+                (path := Path(mark.removeprefix("file="))).parent.mkdir(exist_ok=True)
+                path.write_text(text, "utf-8")
             elif mark == "background":
                 child, log = start(*commands(text.replace("8000", "0")))
                 servers.callback(child.terminate)
@@ -153,7 +158,8 @@ def test_the_engineer_gets_the_names_given_and_no_other(demo_photos):
     assert "Grace Hopper" in json.loads(reply)[0]["caption"]
 
 
-def test_the_researcher_gets_a_paired_test(empty_folder):
+def test_the_researcher_gets_a_paired_test_and_a_decoder_of_their_own(empty_folder, monkeypatch):
+    monkeypatch.syspath_prepend(Path("site").resolve())
     printed = follow(blocks("researcher"), ["train.min_steps=0", "train.epochs=2"])
     assert "image_at_every_step = true" in Path("baseline/config.toml").read_text()
     assert "image_at_every_step = false" in Path("once/config.toml").read_text()
@@ -162,6 +168,9 @@ def test_the_researcher_gets_a_paired_test(empty_folder):
     )
     assert once["cider_baseline"] == pytest.approx(baseline["cider"]) and baseline["cider"] > 0
     assert 0 < once["cider_p"] <= 1 and "Difference" in printed
+    assert "9 passed" in printed and "model/gru/gru_cell/kernel" in weights("gru")
+    assert json.loads(Path("gru_val/metrics.json").read_text())["cider"] > 0
+    assert Path("gru_saved/1/saved_model.pb").is_file()
 
 
 @pytest.mark.pretrained
@@ -172,7 +181,8 @@ def test_the_readme_trains_evaluates_and_exports(demo_photos):
     Path("photos.csv").write_text("\n".join(["image,caption,split", *rows]))
     readme = FENCE.findall((ROOT / "README.md").read_text("utf-8"))
     (recipe,) = (text for _, text in readme if text.startswith("tfcap prepare"))
-    follow([("sh", recipe)], ["train.min_steps=0", "train.epochs=1", "text.min_count=1"])
+    printed = follow([("sh", recipe)], ["train.min_steps=0", "train.epochs=1", "text.min_count=1"])
+    assert "Kept: a picture unlike yours" in printed
     assert "zorble" in Path("run/vocabulary.json").read_text("utf-8")
     assert len(json.loads(Path("results/predictions.json").read_text("utf-8"))) == 2
     assert Path("captioner/1/saved_model.pb").is_file()

@@ -30,6 +30,8 @@ from tfcap.schema.results import Name
 from tfcap.text.brands import Brand
 from tfcap.text.proper_nouns import name_words
 from tfcap.training import setup
+from tfcap.training.batches import epoch_batches
+from tfcap.training.data import TrainingData
 from tfcap.training.trainer import train
 from tfcap.vision.spotting import spotting_for
 
@@ -80,7 +82,7 @@ def test_names_are_told_by_their_capitals_and_by_the_list():
 
 
 @pytest.mark.slow
-def test_a_model_learns_from_text_alone_and_then_from_photos(tiny_siglip, table, photos, tmp_path):
+def test_a_model_learns_from_text_alone_and_then_from_both(tiny_siglip, table, photos, tmp_path):
     weights = add_text_tower(tiny_siglip())
     texts = [f"A {c} {s} in Leeds." for c in ("red", "blue", "green") for s in ("ring", "box")]
     examples = [Example(str(i), split="train", captions=(one,)) for i, one in enumerate(texts)]
@@ -104,9 +106,14 @@ def test_a_model_learns_from_text_alone_and_then_from_photos(tiny_siglip, table,
     }
 
     annotations = Annotations(read_annotations(table).examples[::9])
+    texts = records
     records = prepare(annotations, tmp_path / "photos", Options("siglip", weights)).records
     options = setup.Options(RunDirectory(tmp_path / "first"))
-    train(read_config("starter", TINY), [records], tmp_path / "second", options)
+    train(read_config("starter", TINY), [texts, records], tmp_path / "second", options)
+    second = load(RunDirectory(tmp_path / "second"), with_backbone=False)
+    batches = list(epoch_batches(second, TrainingData.of([texts, records], second.config), 0))
+    shown = np.concatenate([batch["grid"].numpy().any((1, 2)) for batch in batches])
+    assert (sum(~shown), sum(shown)) == (7, records.contents("train").images)
     before, after = (support.weights(tmp_path / name) for name in ("first", "second"))
     np.testing.assert_array_equal(before["model/memory/codes"], after["model/memory/codes"])
     assert (after["model/standardize_grid/deviation"] != 1).all()

@@ -6,6 +6,7 @@ import pytest
 from tests.support import ROOT, python, tool
 from tfcap.errors import TfcapError
 from tfcap.readers.annotations import read_annotations
+from tools.experiments import seeds
 
 
 @pytest.mark.slow
@@ -17,12 +18,15 @@ def test_an_experiment_trains_its_earlier_stage_and_leaves_run_and_scores(table,
     )
     (folder / "second.toml").write_text('extends = "first.toml"\ninit_from = "first.toml"')
     flags = [f"--data_root={table.parent}", f"--work_dir={tmp_path}/work", "--set=train.epochs=1"]
-    result = python(ROOT / "tools/run_experiment.py", folder / "second.toml", *flags)
+    result = python(ROOT / "tools/run_experiment.py", folder / "second.toml", *flags, "--seeds=2")
     assert result.returncode == 0, result.stderr
     done = tmp_path / "work/drawn/second"
     assert "\nepochs = 1\n" in (done / "run/config.toml").read_text()
     assert json.loads((done / "run/run.json").read_text())["parent"]["folder"].endswith("first/run")
     assert json.loads((done / "test/metrics.json").read_text())["images"] == 24
+    assert "\nseed = 1\n" in (done / "seed-1/run/config.toml").read_text()
+    cider = json.loads((done / "test-seeds.json").read_text())["cider"]
+    assert len(set(cider["seeds"])) == 2 and f"{cider['mean']:.3f} ± " in result.stdout
 
 
 def test_derived_tables(tmp_path):
@@ -65,3 +69,16 @@ def test_the_benchmark_times_whole_processes_and_stops_at_a_failure(tmp_path, mo
     assert best.contestant.settings == "0.5 s" and 2 < best.rate < 6 and best.peak_bytes > 1e6
     with pytest.raises(TfcapError, match="ended with status 0"):
         race([sleeper(0, status=2)], 1, tmp_path)
+
+
+def test_seeds_are_summed_up_and_compared(tmp_path):
+    path = tmp_path / "metrics.json"
+    path.write_text('{"cider": 1, "cider_low": 0, "cider_high": 2, "images": 9, "signature": ""}')
+    assert seeds.read(path) == {"cider": 1}
+    first, second = ([{"cider": one} for one in own] for own in ([1, 2, 3], [4, 5, 6]))
+    # The difference has a standard error of the root of 2/3, and t(4) is 2.776 at 97.5%.
+    row = seeds.table({"a": first, "b": second}).split("\n")[1]
+    assert (
+        " ".join(row.split()) == "CIDEr-D 2.000 ± 1.000 5.000 ± 1.000 +3.000 [+0.733, +5.267] 0.021"
+    )
+    assert "Difference" not in seeds.table({"a": first})

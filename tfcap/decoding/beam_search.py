@@ -132,13 +132,13 @@ def beam_search(
     )
     rest = _Rest(tf.range(images), limits, context, names.by_image() if names else {})
     loose = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), start)
-    shapes = loose._replace(state=tf.nest.map_structure(_growing, start.state))
+    shapes = loose._replace(state=tf.nest.map_structure(growing, start.state))
     shapes = shapes._replace(done=shapes.done._replace(scores=tf.TensorShape((None, keep))))
     _, _, best = tf.while_loop(
         lambda loop, rest, results: tf.size(rest.rows) > 0,
         stage,
         (start, rest, start.done),
-        shape_invariants=(shapes, tf.nest.map_structure(_growing, rest), shapes.done),
+        shape_invariants=(shapes, tf.nest.map_structure(growing, rest), shapes.done),
     )
     return _without_repeat_penalty(best, tokenizer, config) if config.repeat_penalty else best
 
@@ -282,5 +282,6 @@ def _take(values: Any, indices: tf.Tensor) -> Any:
     return tf.nest.map_structure(lambda part: tf.gather(part, indices, batch_dims=1), values)
 
 
-def _growing(tensor: tf.Tensor) -> tf.TensorShape:
+def growing(tensor: tf.Tensor) -> tf.TensorShape:
+    """The shape that a loop keeps: any number of rows, and an axis of length 0 may grow."""
     return tf.TensorShape([None, *(length or None for length in tensor.shape[1:])])

@@ -31,6 +31,13 @@ class PerStep(keras.layers.Layer):
         return tf.gather(rows, real_steps(tokens)[:, 0])
 
 
+class RealSteps(keras.layers.Layer):
+    """From a row for each place of the tokens, [N, T, ...], to a row per real step, [R, ...]."""
+
+    def call(self, padded: tf.Tensor, tokens: tf.Tensor) -> tf.Tensor:
+        return tf.gather_nd(padded, real_steps(tokens))
+
+
 def real_steps(tokens: tf.Tensor) -> tf.Tensor:
     """Returns [R, 2]: the caption and position of each real step, in the order of the logits."""
     return tf.where(tokens != PAD)

@@ -138,14 +138,14 @@ class Scores:
         header = ["Metric", "Score", "95% interval", "People"]
         header += ["Baseline", "Difference", "95% interval", "p"]
         keys = [key for key in self.values if not key.startswith(_PER_BRAND)]
-        tables = [_align([header, *map(self._row, keys)])]
+        tables = [align([header, *map(self._row, keys)])]
         if brands := dict.fromkeys(key.split("/", 1)[1] for key in self.values if key not in keys):
             header = ["Brand", "Precision", "95% interval", "Recall", "95% interval"]
             rows = [
                 [name, *(cell for kind in _PER_BRAND for cell in self._cells(f"{kind}/{name}"))]
                 for name in brands
             ]
-            tables.append(_align([header, *rows]))
+            tables.append(align([header, *rows]))
         legends = [text for key, text in _LEGENDS.items() if key in self.values]
         return "\n\n".join([*tables, *legends, self.signature])
 
@@ -154,9 +154,7 @@ class Scores:
         return ["" if value is None else f"{value:.3f}", _span(self.intervals.get(key))]
 
     def _row(self, key: str) -> list[str]:
-        kind, _, scale = key.partition("/")
-        title = f"{scale}: {kind.replace('_', ' ')}" if scale else _TITLES.get(key, key)
-        cells = [title, *self._cells(key), self.people._cells(key)[0] if self.people else ""]
+        cells = [title(key), *self._cells(key), self.people._cells(key)[0] if self.people else ""]
         comparison = self.comparisons.get(key)
         if comparison is None:
             return [*cells, "", "", "", ""]
@@ -169,7 +167,12 @@ class Scores:
         ]
 
 
-def _align(rows: list[list[str]]) -> str:
+def title(key: str) -> str:
+    kind, _, scale = key.partition("/")
+    return f"{scale}: {kind.replace('_', ' ')}" if scale else _TITLES.get(key, key)
+
+
+def align(rows: list[list[str]]) -> str:
     """Lays out a table, without the columns that are empty below the header."""
     rows = [[_printable(cell) for cell in row] for row in rows]
     columns = [column for column in zip(*rows, strict=True) if any(column[1:])]

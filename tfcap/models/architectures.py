@@ -3,7 +3,7 @@
 from tfcap import plugins
 from tfcap.compute.arithmetic import EXACT, Arithmetic
 from tfcap.config import ModelConfig
-from tfcap.layers.base import set_arithmetic
+from tfcap.layers.base import Layer, set_arithmetic
 from tfcap.layers.standardize import Standardize
 from tfcap.models.base import CaptionModel, Sizes
 from tfcap.models.multi_encoder import MultiEncoder
@@ -35,7 +35,9 @@ def build(
     for weight in network.pretrained_weights:
         weight.trainable = False
     for layer in network.layers:
-        if not isinstance(layer, Standardize):
-            layer.dtype_policy = arithmetic.policy
+        # Our layers pass their dtype on to their parts, and Keras' do not.
+        for one in [layer] if isinstance(layer, Layer) else layer._flatten_layers():
+            if not isinstance(one, Standardize):
+                one.dtype_policy = arithmetic.policy
     set_arithmetic(network, arithmetic)
     return network

@@ -45,8 +45,10 @@ def read(run: RunDirectory, vocabulary: Vocabulary) -> archives.Archive:
 def inherit(model: Model, parent: Model) -> None:
     """Takes an earlier stage's weights. Those of new words, brands and heads stay fresh."""
     ours = named(model)
+    # A parent may read the memory of its own parent, and has examples of its own.
+    memory = archives.by_path("model", parent.memory.weights if parent.memory else ())
     examples = {id(one) for layer in parent.examples.values() for one in layer.weights}
-    for name, variable in named(parent).items():
+    for name, variable in {**named(parent), **memory}.items():
         if name in ours and id(variable) not in examples:
             value = np.array(ours[name].numpy())
             value[tuple(map(slice, variable.shape))] = variable.numpy()

@@ -74,7 +74,8 @@ ACTIVITIES = frozenset(
         snow_boarding skate_boarding wake_boarding paddle_boarding kite_boarding body_boarding
         kite_surfing wind_surfing scuba_diving sky_diving cliff_diving mountain_biking dirt_biking
         bike_riding horseback_riding ice_fishing fly_fishing bungee_jumping pole_vaulting
-        jet_boarding break_dancing belly_dancing hang_gliding arm_wrestling sun_bathing window_shopping
+        jet_boarding break_dancing belly_dancing hang_gliding arm_wrestling sun_bathing
+        window_shopping
     """)
 )
 # What is worn makes no compound with a verb: `a man in a hat fishing`.
