@@ -73,7 +73,7 @@ def test_the_documented_metric_gets_an_interval(capsys):
     code = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.S)[-1]
     exec(code, {})
     assert capsys.readouterr().out == "2.0 Interval(low=2.0, high=2.0)\n"
-    with pytest.raises(TfcapError, match="no metric 'wrods'. Did you mean 'words'"):
+    with pytest.raises(TfcapError, match=r"no metric 'wrods'\. Did you mean 'words'"):
         tfcap.score(["a"], ["a"], metrics=["wrods"])
 
 
