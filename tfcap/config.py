@@ -159,6 +159,7 @@ class SearchConfig(Section, frozen=True):
     max_length: Annotated[int, msgspec.Meta(ge=1, le=256)] = 20
     length_penalty: Annotated[float, msgspec.Meta(ge=0, le=4)] = 0.0
     repeat_penalty: Amount = 0.0
+    samples: Annotated[int, msgspec.Meta(ge=0, le=256)] = 0
     spare_slots: bool = True
     gender_neutral: bool = False
 

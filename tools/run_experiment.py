@@ -25,6 +25,7 @@ from tfcap.config import Config, DataConfig
 from tfcap.errors import TfcapError
 from tfcap.readers.annotations import read_annotations
 from tfcap.readers.configs import read_config
+from tfcap.runs.directory import STARTER
 from tfcap.schema.example import SPLITS
 from tfcap.storage import files
 
@@ -65,7 +66,7 @@ class Experiment:
     @property
     def parent(self) -> Experiment | None:
         name = self.config.init_from
-        return Experiment.read(self.path.parent / name) if name else None
+        return Experiment.read(self.path.parent / name) if name and name != STARTER else None
 
     @property
     def tuner(self) -> Experiment | None:
@@ -147,7 +148,7 @@ class Experiment:
             data=list(records.values()),
             config=self.path,
             run_dir=self.folder / "run",
-            init_from=parent and parent.folder / "run",
+            init_from=parent.folder / "run" if parent else self.config.init_from or None,
             set=list(self.settings),
         )
         (self.folder / "trained").touch()

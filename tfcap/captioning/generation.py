@@ -18,7 +18,7 @@ from tfcap.captioning.entities import Entities
 from tfcap.captioning.model import Model
 from tfcap.captioning.tracing import traced
 from tfcap.config import SearchConfig
-from tfcap.decoding import nouns
+from tfcap.decoding import consensus, nouns, sampling
 from tfcap.decoding.beam_search import Beams, beam_search
 from tfcap.decoding.sentences import detokenize
 from tfcap.decoding.tokenizer import Tokenizer
@@ -152,9 +152,12 @@ def _search(
     if tokenizer.slots or "required" in batch:
         names = entities.to_place(tokenizer, search.spare_slots)
         names = names._replace(reserved=names.reserved | banned)
-    return start, beam_search(
-        network.step, start.context, start.state, tokenizer, search, keep, names
-    )
+    decoder = (network.step, start.context, start.state, tokenizer)
+    if not search.samples:
+        return start, beam_search(*decoder, search, keep, names)
+    beams = beam_search(*decoder, search, search.beam_size, names)
+    samples = sampling.sample(*decoder, search.samples, search.max_length)
+    return start, Beams(*(one[:, :keep] for one in consensus.reranked(beams, samples, tokenizer)))
 
 
 def sentences(
