@@ -5,7 +5,6 @@ import math
 import shutil
 
 import numpy as np
-import pytest
 import tensorflow as tf
 
 import tfcap
@@ -71,5 +70,8 @@ def test_a_run_with_samples_still_describes_its_drawings(trained, photos, tmp_pa
         config.read_text().replace("samples = 0", "samples = 8")
     )
     plain, agreed = ([r.caption for r in tfcap.load(one).caption(photos)] for one in (trained, run))
-    assert "samples = 8" in config.read_text()
-    assert np.mean(np.equal(plain, agreed)) == pytest.approx(1, abs=0.2)
+    truths = [set(photo.stem.split("-")[:2]) for photo in photos]
+    right = [
+        own <= set(one.lower().strip(".").split()) for own, one in zip(truths, agreed, strict=True)
+    ]
+    assert np.mean(right) >= 0.75 and agreed != plain
