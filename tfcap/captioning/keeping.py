@@ -40,7 +40,8 @@ def verdict(
 ) -> Tensors:
     """Has the starter check the tuned network's best caption, as it does its own.
 
-    The score stays that of `kept`, since a network that has learnt little is sure of everything.
+    Only the evidence that reads the words changes. The score stays that of `kept`, since a network
+    that has learnt from a few photos is sure of everything.
     """
     checks = starter.info.checks
     assert checks
@@ -48,7 +49,7 @@ def verdict(
     known = tf.where(ids < len(starter.vocabulary), ids, UNKNOWN)
     match, agreement = (one[:, 0] for one in checking.matches(starter, known, pooled, look))
     evidence = dict(zip(checks.weights, tf.unstack(kept["evidence"], axis=1), strict=True))
-    evidence |= {"match": match, "agreement": agreement, "share": tf.zeros_like(match)}
+    evidence |= {"match": match, "agreement": agreement}
     return checking.verdict(checks, evidence, beams, misfit)
 
 
