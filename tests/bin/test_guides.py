@@ -47,6 +47,7 @@ def commands(text):
 
 def in_child(step, log):
     DEFAULT_WEIGHTS["smolvlm"] = "./not-downloaded"
+    importlib.invalidate_caches()  # An earlier step may have installed a package.
     with log.open("w") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
