@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import skimage
 
+from tests import support
 from tfcap.captioning import generation, outputs
 from tfcap.inference import sources
 from tfcap.layers.examples import Examples
@@ -112,3 +113,17 @@ def test_ratings_alone_change_no_caption(records, before, tmp_path, caplog):
     assert list(map(said, after.values())) == list(map(said, before.values()))
     assert all(0 < one.ratings["fun"].expected < 1 for one in after.values())
     assert "every caption is as it was" in caplog.text
+
+
+@pytest.mark.pretrained
+@pytest.mark.slow
+def test_texts_alone_need_no_flag_and_claim_only_what_they_describe(records, before, tmp_path):
+    texts = [f"A {word} tabby cat looking at the camera." for word in ("dozy", "sleepy", "calm")]
+    examples = [Example(one, split="train", captions=(one,)) for one in texts]
+    prepare(Annotations(examples), tmp_path / "texts", Options(store="text"))
+    given = [f"--data={tmp_path}/texts", f"--run_dir={tmp_path}/run", "--set=train.max_epochs=5"]
+    result = support.run("train", "--init_from=starter", *given)
+    assert result.returncode == 0 and "Gained: not measured" in result.stderr, result.stderr
+    after = described(load(RunDirectory(tmp_path / "run"), with_backbone=False), records)
+    changed = {id for (id, name), one in after.items() if said(one) != said(before[id, name])}
+    assert changed == {"chelsea"}

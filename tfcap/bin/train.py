@@ -12,7 +12,6 @@ from absl import flags
 
 from tfcap.bin import command, shared_flags
 from tfcap.compute import runtime
-from tfcap.config import Config
 from tfcap.readers.brands import read_brands
 from tfcap.readers.configs import PRESETS, read_config
 from tfcap.records.manifest import Records
@@ -43,20 +42,19 @@ _WEIGHTS = shared_flags.backbone_weights()
 _PRECISION = shared_flags.precision()
 
 
-def _usual_config(records: list[Records], parent: RunDirectory | None) -> Config:
+def _usual_preset(parent: RunDirectory | None) -> str:
     info = parent.read_info() if parent else None
-    if not (info and (info.checks or info.examples is not None)):
-        return read_config("show_and_tell", _SET.value)
-    only_texts = all(one.manifest.store == "text" for one in records)
-    blind = ["model.pooled=false", "model.grid=0", "model.standardize=false"] * only_texts
-    return read_config(STARTER, [*blind, *_SET.value])
+    return STARTER if info and (info.checks or info.examples is not None) else "show_and_tell"
 
 
 def main(more_data: list[str]) -> None:
-    given = read_config(_CONFIG.value, _SET.value) if _CONFIG.value else None
-    records = [Records.open(folder) for folder in (*_DATA.value, *more_data)]
     parent = RunDirectory.trained(_INIT_FROM.value) if _INIT_FROM.value else None
-    config = given or _usual_config(records, parent)
+    source = _CONFIG.value or _usual_preset(parent)
+    config = read_config(source, _SET.value)
+    records = [Records.open(folder) for folder in (*_DATA.value, *more_data)]
+    if source == STARTER and all(one.manifest.store == "text" for one in records):
+        blind = ["model.pooled=false", "model.grid=0", "model.standardize=false"]
+        config = read_config(source, [*blind, *_SET.value])
     brands = read_brands(Path(_BRANDS.value)) if _BRANDS.value else ()
     runtime.start_tensorflow()
     from tfcap.training.cluster import Cluster
