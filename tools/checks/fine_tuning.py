@@ -69,7 +69,7 @@ def main(_: list[str]) -> None:
     encode, size = starter.backbone.encoder(DEFAULT_GRID), starter.backbone.size
     batches = {
         name: [
-            encode(np.stack([square for _, square in batch]))
+            encode(np.array([square for _, square in batch], np.uint8))
             for batch in pixels.in_batches(own, lambda one: one.path.read_bytes(), size, BATCH_SIZE)
         ]
         for name, own in pictures.items()
