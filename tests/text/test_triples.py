@@ -58,6 +58,20 @@ def test_the_papers_examples(caption, expected, names):
         ("a trash can beside a gate", "can - gate"),
         ("A girl 's dog , wet and muddy , bites a t - shirt .", "dog bite t-shirt"),
         ("A MAN DRINKS COLA", "man drink cola"),
+        ("two men rock climbing", "man climb -"),
+        ("a boy snow boarding down a hill", "boy snowboard hill"),
+        ("a woman goes ice skating on a lake", "woman skate lake"),
+        ("a rock climbing wall", "wall - -"),
+        ("a man in a hat fishing", "man fish -"),
+        ("a man in a blue shirt juggling on a stage", "man juggle stage"),
+        ("a man on a dock fishing", "man fish -"),
+        ("a man next to an oil painting", "man - painting"),
+        ("a girl in winter clothing", "girl - clothing"),
+        ("Ronaldo scores", "ronaldo score -"),
+        ("Kimberly juggles balls", "kimberly juggle ball"),
+        ("Lionel Messi answers questions", "messi answer question"),
+        ("Toyota trucks on a road", "truck - road"),
+        ("Food that has been prepared for a party", "food prepare party"),
         ("flying a kite", "- fly kite"),
         ("", "- - -"),
         (" ... ?! 🙂", "- - -"),
@@ -184,27 +198,3 @@ def test_the_installer_falls_back_on_conda_forge(installer, tmp_path, capsys):
 def test_the_installer_says_so_when_nothing_works(installer, capsys):
     installer.main()
     assert "could not be installed" in capsys.readouterr().err
-
-
-@needs_model
-@pytest.mark.parametrize(
-    ("caption", "expected"),
-    [
-        ("two men rock climbing", "man climb -"),
-        ("a boy snow boarding down a hill", "boy snowboard hill"),
-        ("a woman goes ice skating on a lake", "woman skate lake"),
-        ("a rock climbing wall", "wall - -"),
-        ("a man in a hat fishing", "man fish -"),
-        ("a man in a blue shirt juggling on a stage", "man juggle stage"),
-        ("a man on a dock fishing", "man fish -"),
-        ("a man next to an oil painting", "man - painting"),
-        ("a girl in winter clothing", "girl - clothing"),
-        ("Ronaldo scores", "ronaldo score -"),
-        ("Kimberly juggles balls", "kimberly juggle ball"),
-        ("Lionel Messi answers questions", "messi answer question"),
-        ("Toyota trucks on a road", "truck - road"),
-        ("Food that has been prepared for a party", "food prepare party"),
-    ],
-)
-def test_activities_last_words_and_unknown_names(caption, expected):
-    assert extract([caption]) == [triple(expected)]
