@@ -160,8 +160,14 @@ class SearchConfig(Section, frozen=True):
     length_penalty: Annotated[float, msgspec.Meta(ge=0, le=4)] = 0.0
     repeat_penalty: Amount = 0.0
     samples: Annotated[int, msgspec.Meta(ge=0, le=256)] = 0
+    match: Amount = 0.0
+    int8: bool = False
     spare_slots: bool = True
     gender_neutral: bool = False
+
+    def __post_init__(self) -> None:
+        if self.match and not self.samples:
+            raise ValueError("search.match needs search.samples")
 
 
 class DataConfig(Section, frozen=True):

@@ -48,6 +48,8 @@ def test_the_beam_that_agrees_comes_first_unless_it_does_not_exist():
     found = consensus.reranked(beams, tf.constant([[[7, PAD], [7, PAD], [6, PAD]]]), TOKENIZER)
     assert found.ids[0, :, 0].numpy().tolist() == [6, 5, 7]
     assert found.scores[0, 0] == -2
+    favoured = consensus.reranked(beams, tf.constant([[[6, PAD]]]), TOKENIZER, [[1.0, 0.0, 9.0]])
+    assert favoured.ids[0, :, 0].numpy().tolist() == [5, 6, 7]
 
 
 def test_samples_follow_the_model_whatever_their_batch():

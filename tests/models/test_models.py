@@ -199,7 +199,7 @@ def test_the_graph_for_frozen_weights_gives_the_teacher_forced_logits(
     model, settings, policy, int8, gap, monkeypatch
 ):
     if int8 and not has_onednn():
-        pytest.skip("The processor has no VNNI.")
+        pytest.skip("The processor has no AVX2.")
     monkeypatch.setattr(base, "_FEWEST_FOR_INT8", 0)
     onednn = has_onednn() and policy.endswith(("float32", floats("auto")))
     frozen = build(settings, Arithmetic(policy, frozen=True, onednn=onednn, int8=int8))

@@ -39,9 +39,13 @@ def test_the_image_tokens_are_numpys(stored):
     )
 
 
-@pytest.mark.parametrize(("precision", "error"), [("float32", 1e-4), ("bfloat16", 0.3)])
+@pytest.mark.parametrize(
+    ("precision", "error"), [("float32", 1e-4), ("bfloat16", 0.3), ("int8", 0.5)]
+)
 def test_the_graph_and_the_steps_give_numpys_logits(stored, pairs, precision, error):
     (folder, tensors), beams = stored, 2
+    if precision == "int8" and not arithmetic.has_onednn():
+        pytest.skip("The processor has no AVX2.")
     chosen = arithmetic.for_smolvlm(precision).network
     network = SmolVlm(Checkpoint(str(folder)), chosen.policy)
     image = CHANCE.normal(size=(2, 4, tiny.WIDTH)).astype("f4")

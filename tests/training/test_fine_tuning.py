@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import skimage
+import tensorflow as tf
 
 from tests import support
-from tfcap.captioning import generation, outputs
+from tfcap.captioning import checking, generation, outputs
+from tfcap.errors import TfcapError
 from tfcap.inference import sources
 from tfcap.layers.examples import Examples
 from tfcap.preparation.prepare import Options, prepare
@@ -33,16 +35,18 @@ def unit(*degrees):
 @pytest.mark.parametrize(("apart", "threshold"), [(1, 0.75), (45, 0.5**0.5), (90, 0.6)])
 def test_the_limit_is_what_the_examples_reach_among_each_other(apart, threshold):
     examples = Examples(2, 2, 2, "examples")
-    examples.adapt(9 * unit(0, apart), unit(0, apart))
+    examples.adapt(9 * unit(0, apart), unit(0, apart), ["", ""])
     assert float(examples.threshold) == pytest.approx(threshold, abs=1e-3)
 
 
 def test_a_photo_is_compared_by_look_and_subject_and_a_text_by_subject():
     examples = Examples(2, 2, 2, "examples")
-    examples.adapt(unit(0, 0) * np.float32([[1], [0]]), unit(0, 180))  # A photo, and a text.
+    examples.adapt(unit(0, 0) * np.float32([[1], [0]]), unit(0, 180), ["pug", ""])  # And a text.
     # Against the photo, the means are 0.75, 0.5 and 0.5. The last is the text's subject.
-    found = examples.cover(unit(60, 90, 0, 90), unit(0, 0, 90, 180))
-    assert found.numpy().tolist() == [True, False, False, True]
+    pictures = unit(60, 90, 0, 90), unit(0, 0, 90, 180)
+    for thing, like_the_photo in {"": True, "pug": True, "beagle": False}.items():
+        found = examples.cover(*pictures, tf.constant([thing] * 4))
+        assert found.numpy().tolist() == [like_the_photo, False, False, True]
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +131,27 @@ def test_texts_alone_need_no_flag_and_claim_only_what_they_describe(records, bef
     after = described(load(RunDirectory(tmp_path / "run"), with_backbone=False), records)
     changed = {id for (id, name), one in after.items() if said(one) != said(before[id, name])}
     assert changed == {"chelsea"}
+
+
+@pytest.mark.pretrained
+@pytest.mark.slow
+def test_a_run_with_a_judge_chooses_by_the_picture_and_exports(records, tmp_path):
+    settings = ["train.min_steps=30", "search.samples=4", "search.match=1", "text.subwords=0"]
+    train(
+        read_config("multi_encoder", [*settings, "text.min_count=1"]), [records], tmp_path / "run"
+    )
+    moved = shutil.move(tmp_path / "run", tmp_path / "moved")
+    judge = load(RunDirectory(moved), with_backbone=False).judge
+    (batch,) = in_order(records, "test", Fields(grid=True, size=0))
+    cat = [example_of(one).id for one in batch["annotations"].numpy()].index("chelsea")
+    known = checking.known_ids(judge, tf.constant([["A zorble truck.", "A zorble cat."]]))
+    truck, right = checking.match(judge, known, batch["pooled"][cat : cat + 1])[0]
+    assert right > truck + 0.03
+    result = support.run("export", f"--model={moved}", f"--output={tmp_path}/served")
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_judge_needs_siglips_features(image_records, tmp_path):
+    config = read_config("demo", ["search.samples=4", "search.match=1"])
+    with pytest.raises(TfcapError, match=r"search\.match needs the features of siglip"):
+        train(config, [image_records], tmp_path)

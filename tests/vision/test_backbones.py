@@ -58,7 +58,7 @@ def test_wrong_weights_are_named(tiny_siglip, tmp_path):
         Backbone("siglip", str(damaged))
 
 
-needs_int8 = pytest.mark.skipif(not arithmetic.has_onednn(), reason="The processor has no VNNI.")
+needs_int8 = pytest.mark.skipif(not arithmetic.has_onednn(), reason="The processor has no AVX2.")
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,10 @@ def test_int8_keeps_the_direction_of_a_picture_with_a_plain_background():
 @pytest.mark.parametrize(
     ("instructions", "floats", "quickest"),
     [
-        ("avx2", "float32", "float32"),
+        ("avx", "float32", "float32"),
+        ("avx2", "float32", "int8"),
         ("avx2 avx_vnni", "float32", "int8"),
-        ("avx512_vnni avx512_bf16", "bfloat16", "int8"),
+        ("avx2 avx512_vnni avx512_bf16", "bfloat16", "int8"),
     ],
 )
 def test_auto_goes_by_the_processor(monkeypatch, instructions, floats, quickest):

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tests.siglip_support import add_text_tower
 from tfcap.compute import threads
 from tfcap.errors import TfcapError
-from tfcap.vision import labeller, prompts, siglip_text
+from tfcap.vision import brand_spotter, labeller, prompts, siglip_text
 from tfcap.vision.labeller import ObjectLabeller
 from tfcap.vision.prompt_cache import PromptCache
 from tfcap.vision.siglip_text import TextTower
@@ -151,3 +151,21 @@ def test_the_vocabulary_is_of_distinct_lower_case_words():
     words = [entry.word for entry in labeller._vocabulary()]
     assert len(set(words)) == len(words) > 1500
     assert all(re.fullmatch(r"[a-z]+([ -][a-z]+)*", word) for word in words)
+
+
+@pytest.mark.pretrained
+def test_the_packaged_prompts_are_all_there_and_the_text_towers(monkeypatch):
+    texts = [*labeller.own_prompts(), *brand_spotter.own_prompts()]
+    expected = TextTower().embed(texts[::400])
+    monkeypatch.setattr(prompts, "TextTower", None)
+    np.testing.assert_allclose(prompts.embed(texts).embeddings[::400], expected, atol=1e-3)
+
+
+def test_a_long_list_takes_the_shortcut_and_leaves_a_short_one_exact(weights, monkeypatch):
+    monkeypatch.setattr(prompts, "_MOST_EXACT", 1)
+    tower, texts = TextTower(weights, "auto"), ["red fox", "a dog"]
+    short, exact = (tower.embed(texts, one).astype(np.float16) for one in (False, True))
+    assert (short[0] != exact[0]).any()
+    np.testing.assert_array_equal(prompts.embed(texts, weights).embeddings, short)
+    alone = tower.embed(texts[:1]).astype(np.float16)
+    np.testing.assert_array_equal(prompts.embed(texts[:1], weights).embeddings, alone)

@@ -133,17 +133,35 @@ def supported(model: Model, ids: tf.Tensor, look: Look) -> tf.Tensor:
     return tf.cast(tf.reduce_any(said, 1), tf.float32)
 
 
+def known_ids(model: Model, captions: tf.Tensor) -> tf.Tensor:
+    """From another model's sentences [B, N] to the words that the checker knows, [B, N, T]."""
+    tokenizer = model.tokenizer
+    ids = tokenizer.encode(captions)
+    return tf.where(tf.gather(tokenizer.mask(tokenizer.special), ids), tokenizer.pad, ids)
+
+
+def match(model: Model, ids: tf.Tensor, pooled: tf.Tensor) -> tf.Tensor:
+    """The cosines [B, N] of captions [B, N, T] with their image."""
+    assert model.memory is not None
+    return model.memory.cosines(pooled, _points(model, ids))
+
+
 def matches(
     model: Model, ids: tf.Tensor, pooled: tf.Tensor, look: Look
 ) -> tuple[tf.Tensor, tf.Tensor]:
-    """The cosines [B, N] of captions [B, N, T] with their image, and with what that recalls."""
-    assert model.memory is not None and model.checker is not None
+    """Returns `match`, and the captions' cosines with what the image recalls."""
+    assert model.memory is not None
+    points = _points(model, ids)
+    agreement = tf.linalg.matvec(tf.math.l2_normalize(points, 2), look.recalled.vector)
+    return model.memory.cosines(pooled, points), agreement
+
+
+def _points(model: Model, ids: tf.Tensor) -> tf.Tensor:
+    assert model.checker is not None
     images, width, steps = tf.unstack(tf.shape(ids))
     longest = tf.reduce_max(tf.where(ids != PAD, tf.range(steps), 0)) + 1
     points = model.checker.embed(tf.reshape(ids, (-1, steps))[:, : tf.maximum(longest, 1)])
-    points = tf.reshape(points, (images, width, points.shape[1]))
-    agreement = tf.linalg.matvec(tf.math.l2_normalize(points, 2), look.recalled.vector)
-    return model.memory.cosines(pooled, points), agreement
+    return tf.reshape(points, (images, width, points.shape[1]))
 
 
 def verdict(fitted: Calibration, evidence: Tensors, beams: Beams, misfit: tf.Tensor) -> Tensors:

@@ -157,7 +157,13 @@ def _search(
         return start, beam_search(*decoder, search, keep, names)
     beams = beam_search(*decoder, search, search.beam_size, names)
     samples = sampling.sample(*decoder, search.samples, search.max_length)
-    return start, Beams(*(one[:, :keep] for one in consensus.reranked(beams, samples, tokenizer)))
+    bonus = 0.0
+    if model.judge and "text" not in batch:
+        captions = sentences(tokenizer, search, beams, names and beams.names, entities.names)
+        known = checking.known_ids(model.judge, captions)
+        bonus = search.match * checking.match(model.judge, known, batch["pooled"])
+    beams = consensus.reranked(beams, samples, tokenizer, bonus)
+    return start, Beams(*(one[:, :keep] for one in beams))
 
 
 def sentences(

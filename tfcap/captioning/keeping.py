@@ -14,14 +14,19 @@ from tfcap.captioning.model import Model
 from tfcap.config import SearchConfig
 from tfcap.decoding.beam_search import Beams
 from tfcap.models.base import Tensors
+from tfcap.schema.run_info import CAPTIONED
 from tfcap.text.vocabulary import UNKNOWN
+
+_SURE = 0.8
 
 
 def covered(model: Model, kind: str, pooled: tf.Tensor, look: checking.Look) -> tf.Tensor:
     """[B]: which images are like the model's examples of that `kind`."""
     if kind not in model.examples:
         return tf.zeros_like(look.nobody)
-    return model.examples[kind].cover(pooled, look.recalled.vector)
+    sure = look.novel & (look.concept.share > _SURE) & (kind == CAPTIONED)
+    things = tf.where(sure, look.concept.word, "")
+    return model.examples[kind].cover(pooled, look.recalled.vector, things)
 
 
 def search_of(parent: Model, search: SearchConfig) -> SearchConfig:

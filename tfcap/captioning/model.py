@@ -39,6 +39,7 @@ class Model:
         checkpoint: The network's pretrained weights, if its architecture brings any.
         examples: With a `parent`, by kind, what tells which pictures are the model's own.
         parent: The frozen model that it started from, which captions all other pictures.
+        judge: For `search.match`, the starter whose checker scores the beams.
         backbone: Without one, it reads only cached features.
         tuned: The backbone's weights that an earlier stage, or the stored run, has changed.
     """
@@ -55,6 +56,7 @@ class Model:
     checker: Checker | None
     examples: Mapping[str, Examples]
     parent: Model | None
+    judge: Model | None = None
     labeller: ObjectLabeller | None = None
     concepts: ConceptLabeller | None = None
     backbone: Backbone | None = None

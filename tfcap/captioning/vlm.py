@@ -139,10 +139,8 @@ def _bounded(names: Names, tokenizer: Tokenizer) -> Names:
 
 
 def _evidence(vlm: Vlm, pooled: tf.Tensor, look: checking.Look, caption: tf.Tensor) -> Tensors:
-    starter, pad = vlm.starter, vlm.starter.tokenizer.pad
-    ids = starter.tokenizer.encode(caption[:, None])
-    known = tf.where(tf.gather(starter.tokenizer.mask(starter.tokenizer.special), ids), pad, ids)
+    known = checking.known_ids(vlm.starter, caption[:, None])
     return {
-        "match": checking.matches(starter, known, pooled, look)[0][:, 0],
-        "supported": checking.supported(starter, known[:, 0], look),
+        "match": checking.match(vlm.starter, known, pooled)[:, 0],
+        "supported": checking.supported(vlm.starter, known[:, 0], look),
     }

@@ -58,16 +58,22 @@ def for_features(precision: str) -> Arithmetic:
     return _frozen(floats(precision), int8=precision == "int8")
 
 
-def for_captioning(precision: str, learnt_from_photos: bool) -> Plan:
-    """A model that has learnt from photos' features can lean on what int8 rounds away."""
-    backbone = for_features(precision) if learnt_from_photos else for_labelling(precision)
-    # One scale for a whole batch ties its captions together, so `auto` does without int8 here.
-    return Plan(backbone, _frozen(_mixed(precision), int8=precision == "int8"))
+def for_texts(precision: str) -> Arithmetic:
+    return _frozen(floats(precision))
+
+
+def for_captioning(precision: str, rounds_backbone: bool, rounds_search: bool = False) -> Plan:
+    """`auto` takes int8 only for the parts that bear rounding."""
+    backbone = for_labelling(precision) if rounds_backbone else for_features(precision)
+    search = for_labelling(precision) if rounds_search else for_features(precision)
+    return Plan(backbone, _frozen(_mixed(precision), search.int8))
 
 
 def for_smolvlm(precision: str) -> Plan:
-    """A Llama's few huge activations would not survive int8."""
-    return Plan(for_labelling(precision), _frozen(floats(precision)))
+    """Where there is bfloat16, `auto` keeps the language model in that, as it is stored."""
+    native = floats(precision) == "bfloat16"
+    network = for_features(precision) if native else for_labelling(precision)
+    return Plan(for_labelling(precision), network)
 
 
 def for_evaluation(precision: str) -> Plan:
@@ -90,13 +96,17 @@ def floats(precision: str) -> Literal["float32", "bfloat16"]:
     if precision not in PRECISIONS:
         raise TfcapError(f"There is no precision '{precision}'. {suggest(precision, PRECISIONS)}")
     if precision == "int8" and not has_onednn():
-        raise TfcapError("int8 needs Linux, a processor with VNNI, oneDNN, and no GPU. Use auto.")
+        raise TfcapError("int8 needs Linux, a processor with AVX2, oneDNN, and no GPU. Use auto.")
     native = precision != "float32" and "avx512_bf16" in _instructions()
     return "bfloat16" if native or precision == "bfloat16" else "float32"
 
 
 def has_onednn() -> bool:
-    """Without VNNI, oneDNN's sums of bytes would saturate, and TensorFlow leaves it off."""
+    """TensorFlow itself uses oneDNN only with VNNI, but its kernels are there for all."""
+    return "avx2" in _instructions()
+
+
+def has_vnni() -> bool:
     return bool({"avx512_vnni", "avx_vnni"} & _instructions())
 
 

@@ -19,9 +19,11 @@ _SIGMA = 6
 _RAREST = 7.0
 
 
-def reranked(beams: Beams, samples: tf.Tensor, tokenizer: Tokenizer) -> Beams:
-    """Returns the beams in order of their agreement with `samples` [B, S, U]."""
-    merit = tf.reduce_mean(agreement(beams.ids, samples, tokenizer), 2)
+def reranked(
+    beams: Beams, samples: tf.Tensor, tokenizer: Tokenizer, bonus: tf.Tensor | float = 0.0
+) -> Beams:
+    """Returns the beams in order of their agreement with `samples` [B, S, U], plus any `bonus`."""
+    merit = tf.reduce_mean(agreement(beams.ids, samples, tokenizer), 2) + bonus
     order = tf.argsort(tf.where(tf.math.is_finite(beams.scores), -merit, 1.0), stable=True)
     return tf.nest.map_structure(lambda one: tf.gather(one, order, batch_dims=1), beams)
 

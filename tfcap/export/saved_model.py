@@ -47,6 +47,8 @@ def export(
     archive, others = keras.export.ExportArchive(), vlm.parts if vlm else []
     others += [spotting.pooler] if spotting else []
     layers = [layer for one in model.lineage for layer in one.layers]
+    if judge := model.judge:
+        others += [judge.memory, judge.checker, *judge.tokenizer.resources]
     for part in (*layers, model.backbone.model, *model.tokenizer.resources, *others):
         archive.track(part)
     search = generation.adjusted(SEARCH if vlm else model.config.search, beam_size, gender_neutral)

@@ -1,6 +1,7 @@
 """The layer that knows its network's arithmetic, so that no architecture has to."""
 
 import contextlib
+import math
 from collections.abc import Callable
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfcap.compute.arithmetic import EXACT, Arithmetic
-from tfcap.layers import onednn
+from tfcap.layers import int8, onednn
 
 Activation = Literal["Relu", "GeluApproximate"] | None
 
@@ -32,21 +33,25 @@ class Layer(keras.layers.Layer):
     def dense(
         self,
         rows: tf.Tensor,
-        kernel: keras.Variable,
+        kernel: keras.Variable | np.ndarray,
         bias: keras.Variable | np.ndarray,
         activation: Activation = None,
         transposed: bool = False,
     ) -> tf.Tensor:
         """[R, I] times a kernel [I, O], or `transposed` [O, I], in the dtype of `rows`."""
-        matrix, offsets = self.read(kernel, rows.dtype), self.read(bias, rows.dtype)
-        if not self.arithmetic.onednn:
-            product = tf.nn.bias_add(tf.matmul(rows, matrix, transpose_b=transposed), offsets)
-            return _ACTIVATIONS[activation](product) if activation else product
-        if self.arithmetic.int8 and matrix.shape.num_elements() >= _FEWEST_FOR_INT8:
-            upright = self.once(lambda: tf.transpose(matrix)) if transposed else matrix
-            rounded = self.once(lambda: onednn.Rounded.of(upright))
-            return onednn.dense_rounded(rows, rounded, self.read(bias, tf.float32), activation)
-        return onednn.dense(rows, matrix, offsets, activation, transposed)
+        offsets = self.read(bias, rows.dtype)
+        if self.arithmetic.int8 and math.prod(kernel.shape) >= _FEWEST_FOR_INT8:
+            values = self.read(kernel, tf.float32).numpy()
+            rounded = self.once(lambda: int8.Kernel.of(values.T if transposed else values))
+            product = int8.product(rows, rounded)
+        elif self.arithmetic.onednn:
+            return onednn.dense(
+                rows, self.read(kernel, rows.dtype), offsets, activation, transposed
+            )
+        else:
+            product = tf.matmul(rows, self.read(kernel, rows.dtype), transpose_b=transposed)
+        product = tf.nn.bias_add(product, offsets)
+        return _ACTIVATIONS[activation](product) if activation else product
 
 
 def set_arithmetic(network: keras.Layer, arithmetic: Arithmetic) -> None:

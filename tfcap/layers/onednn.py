@@ -7,7 +7,6 @@ for the pin to one release of TensorFlow, and they stay out of every SavedModel.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
@@ -36,62 +35,30 @@ def dense(
 
 
 def attend(
-    queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor, scale: float
+    queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor | None, scale: float
 ) -> tf.Tensor:
-    """`parts.attend_by_head`, for the loops that TensorFlow does not rewrite to these kernels."""
+    """`parts.attend_by_head`, which TensorFlow rewrites only outside loops, and with VNNI."""
     dtype = queries.dtype
     own = {"T": dtype, "_kernel": "MklNameChangeOp"}
-    inputs = [queries, keys, tf.constant(scale, dtype), bias]
-    fused = {"adj_y": True, "num_args": 2, "fused_ops": ["Mul", "Add"]}
-    scores = _call("_MklFusedBatchMatMulV2", inputs, dtype, T=dtype, **fused)
+    if bias is None:
+        scaled = queries if scale == 1 else queries * scale
+        scores = _call("_MklBatchMatMulV2", [scaled, keys], dtype, adj_y=True, **own)
+    else:
+        inputs = [queries, keys, tf.constant(scale, dtype), bias]
+        fused = {"adj_y": True, "num_args": 2, "fused_ops": ["Mul", "Add"]}
+        scores = _call("_MklFusedBatchMatMulV2", inputs, dtype, T=dtype, **fused)
     shares = _call("_MklSoftmax", [scores], dtype, **own)
     attended = _call("_MklBatchMatMulV2", [shares, values], dtype, **own)
     return tf.ensure_shape(attended, queries.shape)
 
 
-class Rounded(NamedTuple):
-    """A kernel as int8 [I, O], and what 127 stands for in each column, float32 [O]."""
-
-    codes: tf.Tensor
-    tops: tf.Tensor
-
-    @classmethod
-    def of(cls, kernel: np.ndarray | tf.Tensor) -> Rounded:
-        values = np.asarray(kernel, np.float32)
-        tops = np.maximum(np.maximum(values.max(0), -values.min(0)), 1e-12)
-        codes = np.rint(values * (127 / tops)).astype(np.int8)
-        return cls(tf.constant(codes), tf.constant(tops))
-
-
-def dense_rounded(
-    rows: tf.Tensor, kernel: Rounded, bias: tf.Tensor, activation: str | None
+def dense_of_bytes(
+    rows: tf.Tensor, kernel: tf.Tensor, units: np.ndarray, bias: np.ndarray, dtype: tf.DType
 ) -> tf.Tensor:
-    """Like `dense`, with all the rows rounded to int8 on one scale. `bias` is float32."""
-    top = tf.cast(tf.reduce_max(tf.abs(rows)), tf.float32)
-    codes, *ends = tf.quantization.quantize(
-        tf.cast(rows, tf.float32), -top, top, tf.qint8, "SCALED", "HALF_TO_EVEN", narrow_range=True
-    )
-    ranges = [*ends, -kernel.tops, kernel.tops]
-    return _quantized(codes, kernel, bias, ranges, rows.dtype, activation, is_bias_const=False)
-
-
-def sums_of_bytes(rows: tf.Tensor, kernel: Rounded, bias: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
-    """uint8 [R, I] times the kernel's codes, plus float32 [O]. They are exact until `dtype`."""
-    ranges = list(map(tf.constant, (0.0, 255.0, -127.0, 127.0)))
-    return _quantized(tf.bitcast(rows, tf.quint8), kernel, bias, ranges, dtype, None)
-
-
-def _quantized(
-    rows: tf.Tensor,
-    kernel: Rounded,
-    bias: tf.Tensor,
-    ranges: list[tf.Tensor],
-    dtype: tf.DType,
-    activation: str | None,
-    **attributes: object,
-) -> tf.Tensor:
+    """uint8 [R, I] times int8 [I, O], times each column's `units`, plus `bias`."""
+    floats = map(tf.constant, (bias, 0.0, 255.0, -127 * units, 127 * units))
     # A loop cannot carry qint8.
-    inputs = [rows, tf.bitcast(kernel.codes, tf.qint8), bias, *ranges]
+    inputs = [tf.bitcast(rows, tf.quint8), tf.bitcast(kernel, tf.qint8), *floats]
     product = _call(
         "_QuantizedMatMul",
         inputs,
@@ -99,14 +66,13 @@ def _quantized(
         Tdevice_inputs=[],
         Thost_inputs=[one.dtype for one in inputs],
         Thost_outputs=[dtype],
-        T1=rows.dtype,
+        T1=tf.quint8,
         T2=tf.qint8,
         Tbias=tf.float32,
         Tout=dtype,
-        fused_ops=list(filter(None, ["BiasAdd", activation, "Dequantize"])),
-        **attributes,
+        fused_ops=["BiasAdd", "Dequantize"],
     )
-    return tf.ensure_shape(product, (rows.shape[0], kernel.codes.shape[1]))
+    return tf.ensure_shape(product, (rows.shape[0], kernel.shape[1]))
 
 
 def _call(

@@ -4,13 +4,13 @@ Keras' own layers do the same in ops that are slower on a CPU: oneDNN fuses only
 and most of a small model's step would go on random numbers and on the gradient of the norm.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
+from tfcap.compute.arithmetic import Arithmetic
 from tfcap.layers import onednn
 from tfcap.layers.base import Activation, Layer
 
@@ -27,12 +27,6 @@ class Part(Layer):
 
     def build(self, *_: Any) -> None:
         """There is nothing left to build."""
-
-    def attend(
-        self, queries: tf.Tensor, keys: tf.Tensor, values: tf.Tensor, bias: tf.Tensor | None
-    ) -> tf.Tensor:
-        fused = self.arithmetic.onednn and bias is not None
-        return attend(queries, keys, values, bias, onednn.attend if fused else attend_by_head)
 
 
 class Linear(Part):
@@ -116,14 +110,15 @@ def attend_by_head(
 
 
 def attend(
+    arithmetic: Arithmetic,
     queries: tf.Tensor,
     keys: tf.Tensor,
     values: tf.Tensor,
-    bias: tf.Tensor | None = None,
-    kernel: Callable[..., tf.Tensor] = attend_by_head,
+    bias: tf.Tensor | None,
 ) -> tf.Tensor:
     """Queries [G, Q, W] over keys and values [G, H, S, W/H], giving [G, Q, W]."""
     _, heads, _, depth = keys.shape
+    kernel = onednn.attend if arithmetic.onednn else attend_by_head
     return join_heads(kernel(by_head(queries, heads), keys, values, bias, depth**-0.5))
 
 

@@ -51,7 +51,7 @@ class _Block(Part):
         keys, values = (parts.by_head(part, self.heads) for part in new)
         if past:
             keys, values = tf.concat([past[0], keys], 2), tf.concat([past[1], values], 2)
-        attended = layout.ungroup(self.attend(queries, keys, values, bias))
+        attended = layout.ungroup(parts.attend(self.arithmetic, queries, keys, values, bias))
         return rows + self.dropout(self.self_out(attended)), (keys, values)
 
     def feed_forward(self, rows: tf.Tensor) -> tf.Tensor:
@@ -116,7 +116,7 @@ class _DecoderBlock(_Block):
         """
         queries = tf.split(by_image.group(self.queries(self.source_norm(rows))), len(memories), 2)
         results = [
-            project(by_image.ungroup(self.attend(query, *memory)))
+            project(by_image.ungroup(parts.attend(self.arithmetic, query, *memory)))
             for project, query, memory in zip(self.source_out, queries, memories, strict=True)
         ]
         gates = []

@@ -4,17 +4,20 @@ Shapes: B items, Q new tokens of each, P tokens in all, R = B*Q rows, W width, H
 heads for each of them, D a head's depth.
 """
 
+import math
 from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import parts
+from tfcap.layers import int8, parts
 from tfcap.layers.packing import Evenly
 from tfcap.layers.parts import Part
 from tfcap.layers.transformer import Cache
 from tfcap.vision.checkpoint import Checkpoint
+
+_SPREAD = 64
 
 
 class Table(Part):
@@ -36,6 +39,8 @@ class Table(Part):
     def times(self, rows: tf.Tensor) -> tf.Tensor:
         """The matrix is PyTorch's, [outputs, inputs]."""
         rows = tf.cast(rows, self._products)
+        if self.arithmetic.int8:
+            return self._in_int8(rows)
         if self.arithmetic.onednn and self.values.dtype == self._products:
             zeros = np.zeros(self.values.shape[0], np.float32)
             return self.dense(rows, self.values, zeros, transposed=True)
@@ -45,8 +50,27 @@ class Table(Part):
         # Without oneDNN, the other order is up to seven times slower.
         return tf.transpose(tf.matmul(matrix, rows, transpose_b=True))
 
+    def _in_int8(self, rows: tf.Tensor) -> tf.Tensor:
+        """A Llama's few huge activations would leave the rest of a row no bits.
+
+        So both sides are turned by a Hadamard matrix, as in QuaRot (Ashkboos et al. 2024). That
+        spreads each value over its neighbours, and leaves the product as it was.
+        """
+        outputs, inputs = self.values.shape
+        turn = _hadamard(math.gcd(inputs, _SPREAD))
+        values = self.read(self.values, tf.float32).numpy().reshape(-1, len(turn))
+        kernel = self.once(lambda: int8.Kernel.of((values @ turn).reshape(outputs, inputs).T))
+        turned = self.dense(tf.reshape(rows, (-1, len(turn))), turn, np.zeros(len(turn)))
+        return int8.product(tf.reshape(turned, (-1, inputs)), kernel)
+
     def at(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.gather(self.read(self.values, self.values.dtype), ids), tf.float32)
+
+
+def _hadamard(size: int) -> np.ndarray:
+    """An orthogonal matrix whose entries are all equally large. `size` is a power of 2."""
+    signs = (-1.0) ** np.bitwise_count(np.arange(size)[:, None] & np.arange(size))
+    return (signs / size**0.5).astype(np.float32)
 
 
 class _RmsNorm(Part):
@@ -94,7 +118,9 @@ class _Block(Part):
             tf.concat([old, parts.by_head(layout.group(new), heads)], 2)
             for old, new in zip(past, (keys, values), strict=True)
         )
-        attended = self.attend(layout.group(tf.reshape(queries, (-1, narrow))), keys, values, bias)
+        attended = parts.attend(
+            self.arithmetic, layout.group(tf.reshape(queries, (-1, narrow))), keys, values, bias
+        )
         rows += tf.cast(self.self_out.times(tf.reshape(attended, (-1, group * narrow))), tf.float32)
         gate, up = tf.split(self.feed_in.times(self.feed_norm.of(rows)), 2, 1)
         rows += tf.cast(self.feed_out.times(gate * tf.sigmoid(gate) * up), tf.float32)

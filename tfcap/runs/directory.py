@@ -59,8 +59,9 @@ class RunDirectory:
 
     def copy_model(self, target: RunDirectory) -> None:
         """Copies all that captioning needs. run.json comes last, and marks the rest as whole."""
-        if self.parent.info.exists():
-            self.parent.copy_model(target.parent)
+        for held, copy in ((self.parent, target.parent), (self.judge, target.judge)):
+            if held.info.exists():
+                held.copy_model(copy)
         parts = (self.config, self.vocabulary, self.labeller, self.concepts, self.weights)
         for path in (*parts, self.history, self.info):
             if path.exists():
@@ -71,6 +72,11 @@ class RunDirectory:
     def parent(self) -> RunDirectory:
         """A fine-tuned run's own copy of the model that it started from."""
         return RunDirectory(self.path / "parent")
+
+    @property
+    def judge(self) -> RunDirectory:
+        """Its own copy of the starter, for `search.match`, so that no later starter changes it."""
+        return RunDirectory(self.path / "judge")
 
     @property
     def info(self) -> Location:

@@ -4,7 +4,6 @@ import dataclasses
 
 from tfcap.captioning.model import Model
 from tfcap.compute.arithmetic import ALL_EXACT, Plan
-from tfcap.errors import TfcapError
 from tfcap.readers.configs import read_stored_config
 from tfcap.runs import weights
 from tfcap.runs.directory import RunDirectory
@@ -32,10 +31,10 @@ def load(
     concepts = ConceptLabeller.load(run.concepts) if info.checks else None
     tuned = {name: one for name, one in archive.arrays.items() if name.startswith("backbone/")}
     model = dataclasses.replace(model, labeller=labeller, concepts=concepts, tuned=tuned)
+    if config.search.match:
+        model = dataclasses.replace(model, judge=load(run.judge, plan, with_backbone=False))
     if not with_backbone:
         return model
-    if plan.network.int8 and tuned:
-        raise TfcapError(f"{run.path} has tuned its backbone, which rules out int8.")
     source = backbone_weights or info.backbone.weights
     backbone = Backbone(info.backbone.name, source, plan.backbone, tuned)
     backbone.require(info.backbone)

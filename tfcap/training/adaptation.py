@@ -43,9 +43,10 @@ def _standardize(model: Model, data: TrainingData) -> None:
         layer.adapt(np.concatenate([features[name] for features in sample]))
 
 
-def _examples(model: Model, data: TrainingData, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the embeddings of each set's first examples of a kind, and what they recall."""
-    pooled, subjects = [], []
+def _examples(model: Model, data: TrainingData, kind: str) -> list[np.ndarray]:
+    """Returns the embeddings, recollections and concepts of each set's first examples of a kind."""
+    assert model.starter and model.starter.concepts
+    pooled, subjects, things = [], [], []
     for records, wanted in zip(data.sets, survey.example_counts(data, kind), strict=True):
         for batch in in_order(records, "train", model.fields) if wanted else ():
             examples = map(codec.example_of, batch["annotations"].numpy())
@@ -53,9 +54,10 @@ def _examples(model: Model, data: TrainingData, kind: str) -> tuple[np.ndarray, 
             batch = with_features(model, batch)
             pooled.append(batch["pooled"].numpy()[rows] * ("text" not in batch))
             subjects.append(recalled(model, batch).numpy()[rows])
+            things.append(model.starter.concepts(batch["pooled"]).word.numpy()[rows])
             if not (wanted := wanted - len(rows)):
                 break
-    return np.concatenate(pooled), np.concatenate(subjects)
+    return [np.concatenate(one) for one in (pooled, subjects, things)]
 
 
 def _distinct_texts(model: Model, data: TrainingData) -> np.ndarray:

@@ -138,8 +138,8 @@ class BrandSpotter:
         texts = [prompt.format(one) for prompt in _PROMPTS for one in spoken]
         nouns = [(n, word) for n, one in enumerate(spoken) for word in _common_words(one)]
         literal = [f"a photo of a {word}" for _, word in nouns]
-        # The check's own prompts come along, so that the text tower is loaded at most once.
-        embedded = prompts.embed([*texts, *literal, *_NAMELESS, *PeopleCheck.texts()], weights)
+        # The check's prompts come along, so that the text tower is loaded at most once.
+        embedded = prompts.embed([*texts, *literal, *own_prompts()], weights)
         ends = np.cumsum([len(texts), len(literal), len(_NAMELESS)])
         rows, things, nameless, _ = np.split(embedded.embeddings.astype(np.float32), ends)
         bare, logos, products, portraits = np.split(rows, len(_PROMPTS))
@@ -262,6 +262,11 @@ class BrandSpotter:
         margins = _EXAMPLE_SCALE * tf.concat([means[:, :1] - _EXAMPLE_COSINE, parts], 1)
         look_alike = tf.gather(self.example_owners, tf.argmax(cosines, 2)) < 0
         return tf.where(look_alike[..., None], _NEVER, margins)
+
+
+def own_prompts() -> list[str]:
+    """Those that are the same for every list."""
+    return [*_NAMELESS, *PeopleCheck.texts()]
 
 
 def _most(values: tf.Tensor, owners: np.ndarray, count: int) -> tf.Tensor:

@@ -112,6 +112,10 @@ class ObjectLabeller:
 _FIELDS = [field.name for field in dataclasses.fields(ObjectLabeller)]
 
 
+def own_prompts() -> list[str]:
+    return [entry.prompt for entry in _vocabulary()]
+
+
 def _vocabulary() -> Iterator[_Entry]:
     """Reads objects.txt, whose first lines give its format."""
     text = importlib.resources.files("tfcap.vision").joinpath("objects.txt").read_text("utf-8")

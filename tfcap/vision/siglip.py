@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from tfcap.layers.base import Layer
 from tfcap.layers.parts import MASKED
 from tfcap.vision.checkpoint import Checkpoint
 from tfcap.vision.network import Network, Tensor
@@ -91,13 +92,13 @@ class _Patches(Pretrained):
         return tf.reshape(placed, (-1, self.offsets.shape[1]))
 
 
-class _Attention(layers.Layer):
+class _Attention(Layer):
     def __init__(self, heads: int, patches: int) -> None:
         super().__init__()
         self.heads, self.patches = heads, patches
 
     def call(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        return attend(queries, keys, values, self.heads, self.patches)
+        return attend(self, queries, keys, values, self.heads, self.patches)
 
     def compute_output_spec(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         return keras.KerasTensor(queries.shape, self.compute_dtype)
@@ -112,8 +113,10 @@ class _Probe(Pretrained):
         count, patches = self.windows.shape
         rows = tf.shape(keys)[0] // patches * count
         queries = tf.tile(tf.reshape(self.query, (1, -1)), (rows, 1))
-        bias = None if self.windows.all() else tf.cast(~self.windows * MASKED, keys.dtype)
-        return attend(queries, keys, values, self.query.shape[1], patches, bias)
+        bias = (
+            None if self.windows.all() else tf.cast(~self.windows[None, None] * MASKED, keys.dtype)
+        )
+        return attend(self, queries, keys, values, self.query.shape[1], patches, bias)
 
     def compute_output_spec(self, keys: Tensor, values: Tensor) -> Tensor:
         return keras.KerasTensor(keys.shape, self.compute_dtype)

@@ -116,6 +116,7 @@ class _Norm(Pretrained):
 
 
 def attend(
+    layer: Layer,
     queries: Tensor,
     keys: Tensor,
     values: Tensor,
@@ -123,7 +124,7 @@ def attend(
     tokens: int,
     bias: Tensor | None = None,
 ) -> Tensor:
-    """Queries [B*Q, D] over keys and values [B*T, D], giving [B*Q, D]. `bias` is [Q, T]."""
+    """Queries [B*Q, D] over keys and values [B*T, D], giving [B*Q, D]. `bias` is [1, 1, Q, T]."""
     layout = Evenly(tf.shape(keys)[0] // tokens)
     keys, values = (parts.by_head(layout.group(rows), heads) for rows in (keys, values))
-    return layout.ungroup(parts.attend(layout.group(queries), keys, values, bias))
+    return layout.ungroup(parts.attend(layer.arithmetic, layout.group(queries), keys, values, bias))

@@ -14,19 +14,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfcap.layers import onednn, parts
+from tfcap.layers import int8, onednn, parts
+from tfcap.layers.int8 import Rows
 from tfcap.vision.siglip_encoder import Wiring
 
-_MIDDLE = 128
+# With more, heads attend one at a time, so that their scores stay in the cache.
+_MOST_SCORES = 2**20
 _LEAST_GELU = -0.171
-
-
-class _Bytes(NamedTuple):
-    """Rows as uint8 [T, any], with each one's step and the byte that stands for its 0, [T, 1]."""
-
-    codes: tf.Tensor
-    units: tf.Tensor
-    zeros: tf.Tensor
 
 
 class _Product(NamedTuple):
@@ -35,36 +29,27 @@ class _Product(NamedTuple):
     sums: tf.Tensor
     row_units: tf.Tensor
     row_zeros: tf.Tensor
-    column_units: tf.Tensor
     column_sums: tf.Tensor
     bias: tf.Tensor
 
     @classmethod
     def of(cls, values: tf.Tensor) -> _Product:
         row, column = (tf.zeros(shape) for shape in ((values.shape[0], 1), values.shape[1:]))
-        return cls(values, row + 1, row, column + 1, column, column)
+        return cls(values, row + 1, row, column, column)
 
     def value(self) -> tf.Tensor:
         sums = tf.cast(self.sums, tf.float32) - self.row_zeros * self.column_sums
-        return sums * self.row_units * self.column_units + self.bias
+        return sums * self.row_units + self.bias
 
 
 def _fused(function: Callable[..., Any]) -> Callable[..., Any]:
     return tf.function(function, jit_compile=True, autograph=False)
 
 
-def _quantized(rows: tf.Tensor, least: float | None = None) -> _Bytes:
-    """Spreads each row over the bytes: evenly about 0, or else from a known `least` value up."""
-    most = tf.maximum(tf.reduce_max(rows if least else tf.abs(rows), 1, keepdims=True), 1e-12)
-    units = (most - (least or -most)) / 254
-    zeros = tf.math.ceil(-least / units) if least else tf.zeros_like(units) + _MIDDLE
-    return _Bytes(tf.cast(rows * (1 / units) + (zeros + 0.5), tf.uint8), units, zeros)
-
-
 @_fused
-def _added_and_normed(x: tf.Tensor, y: _Product, norm: list[tf.Tensor]) -> tuple[tf.Tensor, _Bytes]:
+def _added_and_normed(x: tf.Tensor, y: _Product, norm: list[tf.Tensor]) -> tuple[tf.Tensor, Rows]:
     x += y.value()
-    return x, _quantized(parts.norm(x, *norm))
+    return x, Rows.of(parts.norm(x, *norm))
 
 
 @_fused
@@ -75,17 +60,25 @@ def _by_head(y: _Product, heads: int) -> list[tf.Tensor]:
 
 
 @_fused
-def _joined(attended: tf.Tensor) -> _Bytes:
-    return _quantized(tf.cast(parts.join_heads(attended)[0], tf.float32))
+def _joined(attended: tf.Tensor) -> Rows:
+    return Rows.of(tf.cast(parts.join_heads(attended)[0], tf.float32))
 
 
 @_fused
-def _activated(y: _Product) -> _Bytes:
-    return _quantized(tf.nn.gelu(y.value(), approximate=True), _LEAST_GELU)
+def _activated(y: _Product) -> Rows:
+    return Rows.of(tf.nn.gelu(y.value(), approximate=True), _LEAST_GELU)
+
+
+def _attended(*inputs: tf.Tensor) -> tf.Tensor:
+    """From queries, keys and values [1, H, T, D/H]."""
+    _, heads, tokens, _ = inputs[0].shape
+    groups = 1 if heads * tokens**2 <= _MOST_SCORES else heads
+    split = zip(*(tf.split(one, groups, 1) for one in inputs), strict=True)
+    return tf.concat([onednn.attend(*some, bias=None, scale=1) for some in split], 1)
 
 
 class _Linear:
-    def __init__(self, tower: Wiring, *names: str, zero: int = _MIDDLE) -> None:
+    def __init__(self, tower: Wiring, *names: str, zero: int = int8.MIDDLE) -> None:
         """Joins the layers of these `names`, which read the same rows.
 
         Their usual `zero` is taken off before the sums are rounded, which keeps those small.
@@ -94,15 +87,12 @@ class _Linear:
             np.concatenate([tower[f"{name}.{kind}"] for name in names])
             for kind in ("weight", "bias")
         )
-        self._kernel, self._bias, self._zero = onednn.Rounded.of(weight.T), tf.constant(bias), zero
-        self._sums = tf.constant(self._kernel.codes.numpy().sum(0, np.int32), tf.float32)
-        self._units, self._offsets = self._kernel.tops / 127, -zero * self._sums
+        self._kernel, self._bias, self._zero = int8.Kernel.of(weight.T), tf.constant(bias), zero
+        self._sums = tf.constant(self._kernel.sums)
 
-    def __call__(self, rows: _Bytes, dtype: tf.DType) -> _Product:
-        sums = onednn.sums_of_bytes(rows.codes, self._kernel, self._offsets, dtype)
-        return _Product(
-            sums, rows.units, rows.zeros - self._zero, self._units, self._sums, self._bias
-        )
+    def __call__(self, rows: Rows, dtype: tf.DType) -> _Product:
+        sums = self._kernel.times(rows.codes, self._zero, dtype)
+        return _Product(sums, rows.units, rows.zeros - self._zero, self._sums, self._bias)
 
 
 class _Block:
@@ -123,12 +113,11 @@ class _Block:
         x, rows = _added_and_normed(x, y, self.norms[0])
         split = _by_head(self.self_in(rows, dtype), self.heads)
         # Grappler sees no shapes through XLA's calls, and would log a warning for each block.
-        queries, keys, values = (tf.ensure_shape(one, one.shape) for one in split)
-        attended = parts.attend_by_head(queries, keys, values, bias=None, scale=1)
+        attended = _attended(*(tf.ensure_shape(one, one.shape) for one in split))
         x, rows = _added_and_normed(x, self.self_out(_joined(attended), dtype), self.norms[1])
         return x, self.feed_out(_activated(self.widen(x, rows, dtype)), dtype)
 
-    def widen(self, x: tf.Tensor, rows: _Bytes, dtype: tf.DType) -> _Product:
+    def widen(self, x: tf.Tensor, rows: Rows, dtype: tf.DType) -> _Product:
         return self.feed_in(rows, dtype)
 
 
@@ -142,7 +131,7 @@ class _FirstBlock(_Block):
         super().__init__(tower, name)
         self._exact = tower[f"{name}.mlp.fc1.weight"].T, tower[f"{name}.mlp.fc1.bias"]
 
-    def widen(self, x: tf.Tensor, rows: _Bytes, dtype: tf.DType) -> _Product:
+    def widen(self, x: tf.Tensor, rows: Rows, dtype: tf.DType) -> _Product:
         with tf.init_scope():
             kernel, bias = (tf.cast(one, dtype) for one in self._exact)
         normed = tf.cast(parts.norm(x, *self.norms[1]), dtype)

@@ -24,6 +24,7 @@ from keras import layers
 from tfcap import progress
 from tfcap.compute import arithmetic, threads
 from tfcap.errors import TfcapError
+from tfcap.layers.base import Layer, set_arithmetic
 from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.vision.checkpoint import Checkpoint
 from tfcap.vision.model_files import TOKENIZER
@@ -82,8 +83,11 @@ class TextTower:
 
         specs = [tf.TensorSpec(one.shape, one.dtype) for one in self._model.inputs]
         self._length: int = specs[0].shape[1]
-        self._run = tf.function(lambda *inputs: self._model(list(inputs))[0], specs)
-        self._probe = tf.function(self._influence, specs)
+        set_arithmetic(self._model, arithmetic.for_texts(precision))
+        run = tf.function(lambda *inputs: self._model(list(inputs))[0], specs, autograph=False)
+        self._run = run.get_concrete_function()
+        set_arithmetic(self._model, arithmetic.EXACT)  # Frozen weights would give no gradients.
+        self._probe = tf.function(self._influence, specs, autograph=False)
         nothing = tf.zeros([0 if size is None else size for size in specs[2].shape], tower.policy)
         self._exact = _Plan(np.arange(self._length, dtype=np.int32), nothing)
         self._shortcuts: dict[int, _Plan] = {}
@@ -124,9 +128,10 @@ class TextTower:
                     bar.update(len(batch))
 
     def _embed(self, ids: np.ndarray, plan: _Plan) -> np.ndarray:
-        run = self._run.get_concrete_function()
-        parts = threads.in_parts(lambda part: run(ids[part], plan.live, plan.fixed), len(ids))
-        return np.concatenate(parts)
+        def run(part: slice) -> tf.Tensor:
+            return self._run(*map(tf.convert_to_tensor, (ids[part], plan.live, plan.fixed)))
+
+        return np.concatenate(threads.in_parts(run, len(ids)))
 
     def _pad(self, ids: Sequence[list[int]]) -> np.ndarray:
         end = [self._tokenizer.eos_id()]
@@ -221,7 +226,7 @@ class _Tokens(Pretrained):
         return tf.reshape(placed, (-1, self.tokens.shape[1]))
 
 
-class _OnRows(layers.Layer):
+class _OnRows(Layer):
     """From rows to rows of the same width. The last argument is the ids, which tell B."""
 
     def compute_output_spec(self, rows: Tensor, *others: Tensor) -> Tensor:
@@ -251,7 +256,7 @@ class _Attention(_OnRows):
         self.heads = heads
 
     def call(self, queries: Tensor, keys: Tensor, values: Tensor, ids: Tensor) -> Tensor:
-        return attend(queries, keys, values, self.heads, ids.shape[1])
+        return attend(self, queries, keys, values, self.heads, ids.shape[1])
 
 
 def _by_text(rows: Tensor, ids: Tensor) -> Tensor:

@@ -43,9 +43,8 @@ def decode(shape: dict[str, int], batch: int, labels: bool, precision: str) -> W
     words = [f"w{index}" for index in range(shape["tokens"] - len(reserved))]
     vocabulary = Vocabulary((*reserved, *words)).typed([], False)
     info = RunInfo(FORMAT_VERSION, BackboneId("none", "", ""), shape["width"], [], {})
-    model = Model.build(
-        config, vocabulary, info, arithmetic.for_captioning(precision, True).network
-    )
+    plan = arithmetic.for_captioning(precision, False, config.search.int8)
+    model = Model.build(config, vocabulary, info, plan.network)
     random = np.random.default_rng(0)
     for weight in model.network.trainable_weights:  # Zeros and ones could be optimised away.
         weight.assign_add(random.normal(0, 1e-3, weight.shape).astype(np.float32))
@@ -83,7 +82,7 @@ def search(
     from tfcap.runs.loading import load
 
     model = load(
-        RunDirectory.trained(run), arithmetic.for_captioning(precision, True), with_backbone=False
+        RunDirectory.trained(run), arithmetic.for_captioning(precision, False), with_backbone=False
     )
     generate = generation.generator(model, msgspec.structs.replace(model.config.search, **settings))
     batches = []

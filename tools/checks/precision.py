@@ -56,7 +56,7 @@ def _caption(model: str, features: Features, precision: str) -> list[str]:
     from tfcap.records.batches import labels_of
     from tfcap.runs.loading import load
 
-    plan = arithmetic.for_captioning(precision, learnt_from_photos=True)
+    plan = arithmetic.for_captioning(precision, rounds_backbone=False)
     loaded = load(RunDirectory.trained(model), plan, with_backbone=False)
     generate, captions = generation.generator(loaded, loaded.config.search), []
     for batch in features:

@@ -47,7 +47,9 @@ def _described(pictures: list[sets.Picture]) -> Iterator[dict[str, object]]:
     from tfcap.runs import loading, smolvlm
     from tfcap.vision.photo import Photo
 
-    model = loading.load(run_behind(_MODEL.value), arithmetic.for_captioning("auto", False))
+    model = loading.load(
+        run_behind(_MODEL.value), arithmetic.for_captioning("auto", rounds_backbone=True)
+    )
     assert model.backbone
     generate, second = generation.generator(model, model.config.search), None
     if _MODEL.value == SMOLVLM:
