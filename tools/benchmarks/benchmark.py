@@ -15,23 +15,33 @@ from typing import Any
 from absl import flags
 
 from tfcap.bin import command
+from tools.benchmarks import own_rows, rows, vlm_rows
 from tools.benchmarks.contest import race
 from tools.benchmarks.inputs import Inputs
-from tools.benchmarks.rows import ROWS
 
-_DATA_ROOT = flags.DEFINE_string("data_root", None, "The folder with flickr8k/.", required=True)
+_ROWS = {
+    row.__name__: row
+    for row in (
+        *(vlm_rows.vlm, vlm_rows.caption),
+        *(rows.backbone, rows.decode, rows.lstm, rows.train, rows.score),
+        *(own_rows.start, own_rows.first_use, own_rows.large, own_rows.names),
+        *(own_rows.interfaces, own_rows.peak),
+    )
+}
+
+_DATA_ROOT = flags.DEFINE_string("data_root", None, "Where the data sets are.", required=True)
 _WORK_DIR = flags.DEFINE_string(
     "work_dir", None, "As for run_experiment.py, whose records and runs it shares.", required=True
 )
-_ONLY = flags.DEFINE_multi_enum("only", [], list(ROWS), "A row to run; repeatable.")
+_ONLY = flags.DEFINE_multi_enum("only", [], list(_ROWS), "A row to run; repeatable.")
 _ROUNDS = flags.DEFINE_integer("rounds", 3, "How often each is timed.", lower_bound=1)
 _JSON = flags.DEFINE_bool("json", False, "Prints JSON, with every round's rate.")
 
 
 def _results(inputs: Inputs) -> Iterator[dict[str, Any]]:
     inputs.folder.mkdir(parents=True, exist_ok=True)
-    for row in _ONLY.value or ROWS:
-        for contest in ROWS[row](inputs):
+    for row in _ONLY.value or _ROWS:
+        for contest in _ROWS[row](inputs):
             timings = race(contest.contestants, _ROUNDS.value, inputs.folder / "environments")
             contest.judge(timings)
             for timing in timings:

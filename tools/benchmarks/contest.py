@@ -9,22 +9,30 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tfcap.bin import command
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 
 ENVIRONMENTS = {
     "torch": (
         "torch==2.14.1 torchvision==0.29.1 transformers==5.27.1 num2words==0.5.14 "
-        "ctranslate2==4.9.5 onnx==1.24.0 onnxscript==0.7.2 onnxruntime==1.32.0"
+        "ctranslate2==4.9.6 onnx==1.24.0 onnxscript==0.7.2 onnxruntime==1.32.0 gguf==0.19.0"
+    ),
+    "openvino": (
+        "torch==2.14.1 transformers==4.57.6 num2words==0.5.14 optimum-intel==2.4.1 "
+        "openvino==2026.5.1 nncf==3.5.0"
     ),
     # The last TensorFlow that it imports beside. Neither has wheels past Python 3.11.
     "addons": "tensorflow-cpu==2.15.1 tensorflow-addons==0.23.0",
     "coco": "pycocoevalcap==1.2",
 }
+# A contestant that has been timed for so long sits out the later rounds.
+_ENOUGH_SECONDS = 25
+_NO_TELEMETRY = {"CI": "true", "NNCF_CI": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Contestant:
     """Of several with one name, which differ in `settings`, only the fastest is reported.
 
     Attributes:
-        job: `MODULE.FUNCTION` in this folder. A module with an environment's name runs in that.
+        job: `MODULE.FUNCTION` in this folder. A `peers_NAME…` runs in the environment NAME.
         variables: Added to the process's environment.
     """
 
@@ -50,12 +58,33 @@ class Timing:
     contestant: Contestant
     rates: list[float] = dataclasses.field(default_factory=list)
     outputs: list[Any] = dataclasses.field(default_factory=list)
+    seconds: float = 0.0
     peak_bytes: int = 0
     note: str = ""
 
     @property
     def rate(self) -> float:
         return statistics.median(self.rates)
+
+
+@dataclasses.dataclass(frozen=True)
+class Contest:
+    """`judge` checks that the work was the same, and writes the notes."""
+
+    work: str
+    unit: str
+    contestants: Sequence[Contestant]
+    judge: Callable[[list[Timing]], None] = lambda timings: None
+
+
+def dtypes() -> list[str]:
+    """The floats that the processor computes in, the quickest last."""
+    return list(dict.fromkeys(("float32", arithmetic.floats("auto"))))
+
+
+def command_of(name: str, *arguments: object, items: int = 1, status: int = 0) -> Contestant:
+    options = {"arguments": ["-m", "tfcap", *arguments], "items": items, "status": status}
+    return Contestant(name, "commands.python", options)
 
 
 def race(contestants: Sequence[Contestant], rounds: int, environments: Path) -> list[Timing]:
@@ -65,7 +94,10 @@ def race(contestants: Sequence[Contestant], rounds: int, environments: Path) -> 
         workers = [stack.enter_context(_started(one, environments)) for one in contestants]
         for _ in range(rounds):
             for worker, timing in zip(workers, timings, strict=True):
+                if timing.seconds > _ENOUGH_SECONDS:
+                    continue
                 reply = worker.round()
+                timing.seconds += reply["seconds"]
                 timing.rates.append(reply["rate"])
                 timing.outputs.append(reply["output"])
                 timing.peak_bytes = reply["peak_bytes"]
@@ -83,7 +115,7 @@ class _Worker:
     log: Path
 
     def round(self) -> dict[str, Any]:
-        self.process.send_signal(signal.SIGCONT)
+        os.killpg(self.process.pid, signal.SIGCONT)
         print(file=self.process.stdin, flush=True)
         return self.reply()
 
@@ -91,7 +123,7 @@ class _Worker:
         assert self.process.stdout
         if not (line := self.process.stdout.readline()):
             raise TfcapError(f"{self.name} failed:\n{self.log.read_text(errors='replace')[-3000:]}")
-        self.process.send_signal(signal.SIGSTOP)  # Idle thread pools spin.
+        os.killpg(self.process.pid, signal.SIGSTOP)  # Idle thread pools spin.
         return json.loads(line)
 
 
@@ -99,7 +131,9 @@ class _Worker:
 def _started(contestant: Contestant, environments: Path) -> Iterator[_Worker]:
     name = f"{contestant.name} {contestant.settings}".strip()
     command.tell(f"Starting {name}")
-    python = _python(contestant.job.split(".")[0].removeprefix("peers_"), environments)
+    python = _python(
+        contestant.job.split(".")[0].removeprefix("peers_").split("_")[0], environments
+    )
     arguments = json.dumps(contestant.arguments, default=str)
     with (
         tempfile.NamedTemporaryFile() as log,
@@ -108,8 +142,9 @@ def _started(contestant: Contestant, environments: Path) -> Iterator[_Worker]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=os.environ | contestant.variables,
+            env=os.environ | _NO_TELEMETRY | contestant.variables,
             text=True,
+            process_group=0,  # With any server that it starts.
         ) as process,
     ):
         try:
@@ -117,7 +152,8 @@ def _started(contestant: Contestant, environments: Path) -> Iterator[_Worker]:
             worker.reply()
             yield worker
         finally:
-            process.kill()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 def _python(name: str, environments: Path) -> Path:

@@ -65,6 +65,20 @@ class Inputs:
 
         return sorted(self._made(f"large-{count}", enlarge).iterdir())
 
+    def brands(self, count: int) -> Path:
+        """A list of made-up names, of which a third have two words."""
+
+        def write(path: Path) -> None:
+            chance, names = random.Random(0), set[str]()
+            syllables = [a + b for a in "bcdfgklmnprstvz" for b in ("a", "e", "i", "o", "on", "ex")]
+            while len(names) < count:
+                name = "".join(chance.choices(syllables, k=chance.randint(2, 3)))
+                kind = chance.choice(["foods", "sport", "motors"] + [""] * 6)
+                names.add(f"{name} {kind}".title().strip())
+            path.write_text("\n".join(sorted(names)))
+
+        return self._made(f"brands-{count}.txt", write)
+
     def records(self, backbone: str) -> Path:
         records = self.work / "records" / f"flickr8k-Flickr8k.token-{backbone}-features"
         if not (records / "manifest.json").exists():

@@ -115,15 +115,22 @@ def backbone(photos: list[str], precision: str) -> Work:
         rows = (row for batch in batches for _, row in pixels.apply(encode, batch))
         return len(paths), [row["pooled"] for row in rows if isinstance(row, dict)]
 
-    warmed(lambda: work(paths[:BATCH_SIZE]))
+    work(paths[:BATCH_SIZE])
     return work
 
 
-def caption(photos: list[str], batch: int) -> Work:
-    threads.share_cores()
-    model = tfcap.load("starter")
-    warmed(lambda: (0, model.caption(photos[:batch])))
-    return lambda: (sum(len(model.caption(some)) for some in batched(photos, batch)), None)
+def caption(photos: list[str], batch: int, model: str = "starter", shared: bool = True) -> Work:
+    """If the cores are `shared`, it is as in a command."""
+    if shared:
+        threads.share_cores()
+    loaded = tfcap.load(model)
+    loaded.caption(photos[: min(batch, 2)])
+
+    def work() -> tuple[int, list[str]]:
+        rows = [row for some in batched(photos, batch) for row in loaded.caption(some)]
+        return len(rows), [row.caption or "" for row in rows]
+
+    return work
 
 
 def saved_model(folder: str, photos: list[str], batch: int) -> Work:
@@ -138,7 +145,7 @@ def saved_model(folder: str, photos: list[str], batch: int) -> Work:
             model.signatures["serving_default"](image=files)
         return len(photos), None
 
-    warmed(lambda: work(photos[:batch]))
+    work(photos[:2])
     return work
 
 

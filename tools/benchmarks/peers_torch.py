@@ -3,19 +3,14 @@
 Each imports its own library, so that its memory and its threads are its own.
 """
 
-import itertools
 import tempfile
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from tools.benchmarks.worker import CORES, Work, batched, warmed
-
-_BATCH = 16
+from tools.benchmarks import siglip, smolvlm
+from tools.benchmarks.worker import CORES, Work, warmed
 
 
 def ctranslate(shape: dict[str, int], batch: int, compute_type: str, replicas: int) -> Work:
@@ -97,20 +92,22 @@ def generate(shape: dict[str, int], batch: int, dtype: str) -> Work:
     return warmed(work, 1)
 
 
-def siglip(weights: str, photos: list[str], compiled: bool) -> Work:
+def siglip_torch(weights: str, photos: list[str], dtype: str, compiled: bool) -> Work:
     import torch
 
-    model = _siglip(weights).to(torch.bfloat16)
+    floats = getattr(torch, dtype)
+    model = siglip.tower(weights).to(floats)
     model = torch.compile(model, options={"freezing": True}) if compiled else model
 
     @torch.inference_mode()
     def encode(pixels: np.ndarray) -> np.ndarray:
-        return model(torch.from_numpy(pixels).bfloat16()).pooler_output.float().numpy()
+        return model(torch.from_numpy(pixels).to(floats)).pooler_output.float().numpy()
 
-    return _embedding(encode, photos)
+    return siglip.embedding(encode, photos)
 
 
-def siglip_onnx(weights: str, photos: list[str], folder: str, int8: bool) -> Work:
+def siglip_onnx(weights: str, photos: list[str], folder: str, int8: bool, vnni: bool) -> Work:
+    """Without `vnni`, its documentation advises 7-bit weights, as sums of bytes would saturate."""
     import onnxruntime
 
     exact = Path(folder, "siglip.onnx")
@@ -118,66 +115,32 @@ def siglip_onnx(weights: str, photos: list[str], folder: str, int8: bool) -> Wor
     if not exact.exists():
         import torch
 
-        example = (torch.zeros(_BATCH, 3, 224, 224),)
-        torch.onnx.export(_siglip(weights), example, output_names=["grid", "pooled"]).save(exact)
+        example = (torch.zeros(siglip.BATCH, 3, 224, 224),)
+        torch.onnx.export(siglip.tower(weights), example, output_names=["grid", "pooled"]).save(
+            exact
+        )
     if not path.exists():
         from onnxruntime.quantization import quantize_dynamic
 
-        quantize_dynamic(exact, path, op_types_to_quantize=["MatMul"], per_channel=True)
+        quantize_dynamic(exact, path, ["MatMul"], per_channel=True, reduce_range=not vnni)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = CORES
     session = onnxruntime.InferenceSession(path, options)
     name = session.get_inputs()[0].name
-    return _embedding(lambda pixels: session.run(["pooled"], {name: pixels})[0], photos)
+    return siglip.embedding(lambda pixels: session.run(["pooled"], {name: pixels})[0], photos)
 
 
-def _siglip(weights: str) -> Any:
-    import transformers
-
-    return transformers.SiglipVisionModel.from_pretrained(weights).eval()
-
-
-def _embedding(encode: Callable[[np.ndarray], np.ndarray], photos: Sequence[str]) -> Work:
-    """Files are decoded by threads, ahead of the model."""
-
-    def load(path: str) -> np.ndarray:
-        image = Image.open(path).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
-        return np.asarray(image, np.float32).transpose(2, 0, 1) / 127.5 - 1
-
-    def work(photos: Sequence[str] = photos) -> tuple[int, np.ndarray]:
-        with ThreadPoolExecutor(CORES) as pool:
-            loaded = pool.map(load, photos)
-            batches = (list(itertools.islice(loaded, _BATCH)) for _ in batched(photos, _BATCH))
-            return len(photos), np.concatenate([encode(np.stack(one)) for one in batches])
-
-    warmed(lambda: work(photos[:_BATCH]))
-    return work
-
-
-def smolvlm(photos: list[str], sample: int) -> Work:
-    """Each round captions the next `sample` photos. Loading the model is not timed."""
+def smolvlm_torch(photos: list[str], batch: int, beams: int, dtype: str) -> Work:
+    """`int8` is PyTorch's dynamic quantization of every linear layer."""
     import torch
     import transformers
 
-    name = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    processor = transformers.AutoProcessor.from_pretrained(name, do_image_splitting=False)
-    processor.tokenizer.padding_side = "left"
-    model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=torch.bfloat16)
-    request = [{"type": "image"}, {"type": "text", "text": "Describe this image in one sentence."}]
-    chat = [{"role": "user", "content": request}]
-    prompt = processor.apply_chat_template(chat, add_generation_prompt=True)
+    floats = "float32" if dtype == "int8" else dtype
+    model = transformers.AutoModelForImageTextToText.from_pretrained(smolvlm.NAME, dtype=floats)
+    if dtype == "int8":
+        torch.ao.quantization.quantize_dynamic(model, {torch.nn.Linear}, inplace=True)
 
-    @torch.inference_mode()
-    def caption(paths: Sequence[str]) -> dict[str, str]:
-        images = [[Image.open(path).convert("RGB")] for path in paths]
-        inputs = processor(text=[prompt] * len(paths), images=images, return_tensors="pt")
-        ids = model.generate(**inputs.to(torch.bfloat16), max_new_tokens=28)
-        texts = processor.batch_decode(ids[:, inputs["input_ids"].shape[1] :], True)
-        return {Path(path).name: text.strip() for path, text in zip(paths, texts, strict=True)}
-
-    caption(photos[-1:])
-    rounds = batched(photos, sample)
-    return lambda: (sample, caption(next(rounds)))
+    return smolvlm.in_batches(smolvlm.generating(model, beams), photos, batch)
 
 
 def train(batches: str, shape: dict[str, Any]) -> Work:

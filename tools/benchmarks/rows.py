@@ -1,39 +1,23 @@
-"""The rows of the benchmark. Each yields contests, whose first contestant the rest are held to."""
+"""The rows that hold tfcap's parts to their peers."""
 
-import dataclasses
-import json
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
 
-import tfcap
-from tfcap.bin import command
+from tfcap.compute import arithmetic
 from tfcap.errors import TfcapError
 from tfcap.readers.configs import read_config
-from tfcap.readers.predictions import read_predictions
 from tfcap.schema.backbones import DEFAULT_WEIGHTS
 from tfcap.storage import files
 from tfcap.text.vocabulary import END, Vocabulary
 from tfcap.text.words import split
-from tools.benchmarks.contest import Contestant, Timing
+from tools.benchmarks.contest import Contest, Contestant, Timing, dtypes
 from tools.benchmarks.inputs import Inputs
 from tools.benchmarks.worker import CORES
 
 _PAPER = {"width": 512, "layers": 6, "heads": 8, "feed_forward": 2048, "tokens": 8000}
 _DECODER = _PAPER | {"places": 82, "beams": 4, "steps": 16}
-
-
-@dataclasses.dataclass(frozen=True)
-class Contest:
-    """`judge` checks that the work was the same, and writes the notes."""
-
-    work: str
-    unit: str
-    contestants: Sequence[Contestant]
-    judge: Callable[[list[Timing]], None] = lambda timings: None
 
 
 def decode(_: Inputs) -> Iterator[Contest]:
@@ -47,7 +31,6 @@ def decode(_: Inputs) -> Iterator[Contest]:
         work = {"shape": _DECODER, "batch": batch}
         ours = {
             "tfcap": {"labels": False, "precision": "auto"},
-            "tfcap, int8": {"labels": False, "precision": "int8"},
             "tfcap, float32": {"labels": False, "precision": "float32"},
             "tfcap, three sources": {"labels": True, "precision": "auto"},
         }
@@ -66,7 +49,7 @@ def decode(_: Inputs) -> Iterator[Contest]:
         ]
         contestants += [
             Contestant("Transformers", "peers_torch.generate", work | {"dtype": dtype}, dtype)
-            for dtype in ("float32", "bfloat16")
+            for dtype in dtypes()
         ]
         yield Contest(f"batch of {batch}", "captions", contestants, judge)
 
@@ -126,41 +109,26 @@ def backbone(inputs: Inputs) -> Iterator[Contest]:
     photos = {"photos": inputs.photos(64)}
     peer = photos | {"weights": DEFAULT_WEIGHTS["siglip"]}
     onnx = peer | {"folder": inputs.folder}
+    onnx |= {"vnni": arithmetic.has_vnni()}
+    calibrated = peer | {"folder": inputs.folder, "samples": inputs.photos(96)[64:]}
+    torch = peer | {"dtype": dtypes()[-1]}
     contestants = [
         Contestant("tfcap", "ours.backbone", photos | {"precision": "auto"}),
-        Contestant("tfcap, bfloat16", "ours.backbone", photos | {"precision": "bfloat16"}),
-        Contestant("tfcap, float32", "ours.backbone", photos | {"precision": "float32"}),
-        Contestant("PyTorch bfloat16", "peers_torch.siglip", peer | {"compiled": False}, "eager"),
-        Contestant("PyTorch bfloat16", "peers_torch.siglip", peer | {"compiled": True}, "compiled"),
+        *(
+            Contestant(f"tfcap, {one}", "ours.backbone", photos | {"precision": one})
+            for one in dtypes()
+        ),
+        *(
+            Contestant(
+                f"PyTorch {dtypes()[-1]}", "peers_torch.siglip_torch", torch | {"compiled": on}, how
+            )
+            for how, on in {"eager": False, "compiled": True}.items()
+        ),
         Contestant("ONNX Runtime float32", "peers_torch.siglip_onnx", onnx | {"int8": False}),
         Contestant("ONNX Runtime int8", "peers_torch.siglip_onnx", onnx | {"int8": True}),
+        Contestant("OpenVINO int8", "peers_openvino.siglip_int8", calibrated),
     ]
     yield Contest("JPEG files", "photos", contestants, judge)
-
-
-def caption(inputs: Inputs) -> Iterator[Contest]:
-    count, output = 1000, inputs.folder / "captions.csv"
-    references = {Path(one.image or "").name: one.captions for one in inputs.test}
-
-    def judge(timings: list[Timing]) -> None:
-        ours = {Path(path).name: text for path, text in read_predictions(output).items()}
-        theirs = {name: text for part in timings[1].outputs for name, text in part.items()}
-        for timing, captions in zip(timings, (ours, theirs), strict=True):
-            sample = [captions[name] for name in theirs], [references[name] for name in theirs]
-            timing.note = f"CIDEr {tfcap.score(*sample).cider:.2f} on {len(theirs)} photos"
-        timings[0].note += f", {tfcap.score(ours, references).cider:.2f} on all"
-
-    ours = _command(
-        "tfcap",
-        "caption",
-        inputs.photo_folder(count),
-        "--model=starter",
-        f"--output={output}",
-        items=count,
-    )
-    sample = {"photos": inputs.photos(count), "sample": 24}
-    peer = Contestant("SmolVLM-256M", "peers_torch.smolvlm", sample, "bfloat16, loading not timed")
-    yield Contest(f"{count:,} photos to a CSV", "photos", [ours, peer], judge)
 
 
 def train(inputs: Inputs) -> Iterator[Contest]:
@@ -192,106 +160,6 @@ def score(inputs: Inputs) -> Iterator[Contest]:
         ours = Contestant("tfcap", "ours.score", work)
         peer = Contestant("pycocoevalcap", "peers_coco.score", work)
         yield Contest(f"{images:,} images", "images", [ours, peer], judge)
-
-
-def start(inputs: Inputs) -> Iterator[Contest]:
-    contestants = [
-        Contestant("import tensorflow", "commands.python", {"arguments": ["-cimport tensorflow"]}),
-        _command("caption, one photo", "caption", "--model=starter", *inputs.photos(1)),
-        _command("--help", "--help"),
-        _command("caption --help", "caption", "--help"),
-        _command("a usage error", "train", "--run", status=command.FAILED),
-    ]
-    yield Contest("a cold process", "runs", contestants)
-
-
-def large(inputs: Inputs) -> Iterator[Contest]:
-    sizes = {"224 pixels a side": inputs.photos(64), "12 megapixels": inputs.large_photos(64)}
-    contestants = [
-        Contestant(name, "ours.caption", {"photos": photos, "batch": len(photos)})
-        for name, photos in sizes.items()
-    ]
-    yield Contest("JPEG files to captions", "photos", contestants)
-
-
-def names(inputs: Inputs) -> Iterator[Contest]:
-    work = {"run": "starter", "features": inputs.features("siglip", 128), "batch": 16}
-    work |= {"precision": "auto", "settings": {}}
-    given = ["PERSON:Grace Hopper", "PLACE:Oslo", "BRAND:Yamaha"]
-    contestants = [
-        Contestant(name, "ours.search", work | {"entities": given[:count]})
-        for name, count in {"no name": 0, "one name": 1, "three names": 3}.items()
-    ]
-    yield Contest("the starter's search", "captions", contestants)
-
-
-def interfaces(inputs: Inputs) -> Iterator[Contest]:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        command.call("export", output=folder / "export")
-        for batch, count in ((1, 16), (64, 64)):
-            work = {"photos": inputs.photos(count), "batch": batch}
-            saved = work | {"folder": folder / "export/1"}
-            contestants = [
-                Contestant("Python", "ours.caption", work),
-                Contestant("SavedModel", "ours.saved_model", saved, "float32"),
-            ]
-            yield Contest(f"caption, {batch} a call", "photos", contestants)
-        for count in (1, 256):
-            arguments = ("label", inputs.photo_folder(count), f"--output={folder / 'labels.csv'}")
-            yield Contest(
-                f"label, {count}", "photos", [_command("command", *arguments, items=count)]
-            )
-        for count in (10, 10_000):
-            results, examples = folder / f"{count}.jsonl", (inputs.examples * 2)[:count]
-            rows = ({"image": str(one.image), "caption": one.captions[0]} for one in examples)
-            results.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-            arguments = ("report", results, f"--output={folder / 'report.html'}")
-            contestant = _command("command", *arguments, items=count)
-            yield Contest(f"report, {count:,}", "photos", [contestant])
-        for images in (10, 500):
-            both = zip(
-                ("predictions", "references"),
-                json.loads(inputs.corpus(images).read_bytes()),
-                strict=True,
-            )
-            options = []
-            for flag, captions in both:
-                (folder / f"{flag}.json").write_text(json.dumps(dict(enumerate(captions))))
-                options.append(f"--{flag}={folder / flag}.json")
-            contestant = _command("command", "score", "--spo", *options, items=images)
-            yield Contest(f"score --spo, {images:,}", "images", [contestant])
-
-
-def peak(_: Inputs) -> Iterator[Contest]:
-    contestants = [
-        Contestant(precision, "ours.matrix_peak", {"precision": precision})
-        for precision in ("bfloat16", "float32")
-    ]
-    yield Contest("matrix multiply", "operations", contestants)
-
-
-ROWS = {
-    row.__name__: row
-    for row in (
-        decode,
-        lstm,
-        backbone,
-        caption,
-        train,
-        score,
-        start,
-        large,
-        names,
-        interfaces,
-        peak,
-    )
-}
-
-
-def _command(name: str, *arguments: object, items: int = 1, status: int = 0) -> Contestant:
-    options = {"arguments": ["-m", "tfcap", *arguments], "items": items, "status": status}
-    return Contestant(name, "commands.python", options)
 
 
 def _best_ever(scores: list, ids: list, parents: list) -> list[int]:

@@ -34,8 +34,10 @@ def warmed(work: Work, times: int = 2) -> Work:
 
 def _peak_bytes() -> int:
     # Its own `ru_maxrss` would start from that of the process that started it.
-    own = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return 1024 * max(int(own), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
+    states = (Path(f"/proc/{one}/status").read_text() for one in ("self", *children))
+    living = (int(one.partition("VmHWM:")[2].split()[0]) for one in states if "VmHWM:" in one)
+    return 1024 * max(*living, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 
 def main(job: str, arguments: str) -> None:
@@ -50,7 +52,8 @@ def main(job: str, arguments: str) -> None:
         while (seconds := time.perf_counter() - began) < _ROUND_SECONDS:
             count, output = work()
             items += count
-        reply = {"rate": items / seconds, "peak_bytes": _peak_bytes(), "output": output}
+        reply = {"rate": items / seconds, "seconds": seconds, "output": output}
+        reply["peak_bytes"] = _peak_bytes()
         print(json.dumps(reply, default=lambda array: array.tolist()), file=replies)
 
 
