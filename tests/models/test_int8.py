@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfcap.compute import arithmetic
 from tfcap.layers import int8
 from tfcap.layers.base import set_arithmetic
-from tfcap.models.llama import Table
+from tfcap.models.llama import Int8Table
 
 pytestmark = pytest.mark.skipif(not arithmetic.has_onednn(), reason="The processor has no AVX2.")
 CHANCE = np.random.default_rng(0)
@@ -38,7 +38,7 @@ def test_a_row_does_not_depend_on_its_neighbours():
 def test_a_huge_activation_leaves_a_llama_the_rest_of_its_row():
     matrix, rows = (CHANCE.normal(size=(count, 128)).astype("f4") for count in (40, 3))
     matrix[:, 7], rows[:, 7] = 0, 30
-    table = Table("table", matrix, "float32")
+    table = Int8Table("table", matrix)
     set_arithmetic(table, arithmetic.for_smolvlm("int8").network)
     kernel = int8.Kernel.of(matrix.T)
     plain = tf.function(lambda rows: int8.product(rows, kernel))(rows)

@@ -47,7 +47,7 @@ def test_the_graph_and_the_steps_give_numpys_logits(stored, pairs, precision, er
     if precision == "int8" and not arithmetic.has_onednn():
         pytest.skip("The processor has no AVX2.")
     chosen = arithmetic.for_smolvlm(precision).network
-    network = SmolVlm(Checkpoint(str(folder)), chosen.policy)
+    network = SmolVlm(Checkpoint(str(folder)), chosen.name)
     image = CHANCE.normal(size=(2, 4, tiny.WIDTH)).astype("f4")
     ids, real = prompting.ids_of(pairs, tf.constant(["A dog in Oslo, on a mat.", "A cat."]), 4)
     texts = [list(one[mask]) for one, mask in zip(ids.numpy(), real.numpy(), strict=True)]
@@ -55,11 +55,11 @@ def test_the_graph_and_the_steps_give_numpys_logits(stored, pairs, precision, er
     def expected(item, text):
         return tiny.logits(tensors, image[item], text, pairs.marks["<image>"])
 
-    whole = network({"image": tf.constant(image), "ids": ids, "real": real})
+    set_arithmetic(network, chosen)
+    whole = tf.function(network)({"image": tf.constant(image), "ids": ids, "real": real})
     for item, text in enumerate(texts):
         np.testing.assert_allclose(whole[item][real[item]], expected(item, text), 0, error)
 
-    set_arithmetic(network, chosen)
     step, (_, context, state, _) = tf.function(network.step), network.start(image, ids, real)
     tokens, owners = [0, 0], [0, 1]
     # The beams part, and then those of the second image swap.

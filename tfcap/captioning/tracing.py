@@ -9,6 +9,8 @@ from tfcap.compute import threads
 from tfcap.compute.arithmetic import Arithmetic
 from tfcap.models.base import Tensors
 
+# Handing one of oneDNN's ops to another thread takes longer than running it.
+_ONE_THREAD = "SINGLE_THREADED_EXECUTOR"
 _GIVEN = {
     "object_labels": tf.TensorSpec((None, None), tf.string),
     "entity_labels": tf.TensorSpec((None, None), tf.string),
@@ -26,20 +28,21 @@ def traced(
 ) -> Callable[[Tensors], Tensors]:
     """Traces it once for any batch size. A thread gets at least `fewest` images."""
     specs = {name: tf.TensorSpec((None, *shape)) for name, shape in features.items()} | _GIVEN
-    # Handing one of oneDNN's ops to another thread takes longer than running it.
-    executor = "SINGLE_THREADED_EXECUTOR" if arithmetic.onednn else None
+    usual = _ONE_THREAD if arithmetic.onednn else None
 
     @functools.cache
-    def graph(*names: str) -> Callable[..., Tensors]:
+    def graph(*names: str) -> tuple[Callable[..., Tensors], str | None]:
         def run(*tensors: tf.Tensor) -> Tensors:
             return generate(dict(zip(names, tensors, strict=True)))
 
-        with tf.experimental.function_executor_type(executor):
-            return tf.function(run, autograph=False).get_concrete_function(*map(specs.get, names))
+        with tf.experimental.function_executor_type(usual):
+            inputs = map(specs.get, names)
+            function = tf.function(run, autograph=False).get_concrete_function(*inputs)
+        return function, None if usual and _branches(function.graph) else usual
 
     def call(batch: Tensors) -> Tensors:
         wanted = {name: batch[name] for name in specs if name in batch}
-        function = graph(*wanted)
+        function, executor = graph(*wanted)
 
         def run(part: slice) -> Tensors:
             rows = (one if name == "boosts" else one[part] for name, one in wanted.items())
@@ -52,3 +55,10 @@ def traced(
         return {name: tf.concat([one[name] for one in parts], 0) for name in parts[0]}
 
     return call
+
+
+def _branches(graph: tf.Graph) -> bool:
+    """On one thread, a branch waits for another thread. With all of them waiting, it would hang."""
+    inner = (node.op for one in graph._functions.values() for node in one.definition.node_def)
+    kinds = {*inner, *(op.type for op in graph.get_operations())}
+    return any(kind.endswith(("If", "Case")) for kind in kinds)

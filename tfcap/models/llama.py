@@ -39,8 +39,6 @@ class Table(Part):
     def times(self, rows: tf.Tensor) -> tf.Tensor:
         """The matrix is PyTorch's, [outputs, inputs]."""
         rows = tf.cast(rows, self._products)
-        if self.arithmetic.int8:
-            return self._in_int8(rows)
         if self.arithmetic.onednn and self.values.dtype == self._products:
             zeros = np.zeros(self.values.shape[0], np.float32)
             return self.dense(rows, self.values, zeros, transposed=True)
@@ -50,21 +48,32 @@ class Table(Part):
         # Without oneDNN, the other order is up to seven times slower.
         return tf.transpose(tf.matmul(matrix, rows, transpose_b=True))
 
-    def _in_int8(self, rows: tf.Tensor) -> tf.Tensor:
-        """A Llama's few huge activations would leave the rest of a row no bits.
-
-        So both sides are turned by a Hadamard matrix, as in QuaRot (Ashkboos et al. 2024). That
-        spreads each value over its neighbours, and leaves the product as it was.
-        """
-        outputs, inputs = self.values.shape
-        turn = _hadamard(math.gcd(inputs, _SPREAD))
-        values = self.read(self.values, tf.float32).numpy().reshape(-1, len(turn))
-        kernel = self.once(lambda: int8.Kernel.of((values @ turn).reshape(outputs, inputs).T))
-        turned = self.dense(tf.reshape(rows, (-1, len(turn))), turn, np.zeros(len(turn)))
-        return int8.product(tf.reshape(turned, (-1, inputs)), kernel)
-
     def at(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.gather(self.read(self.values, self.values.dtype), ids), tf.float32)
+
+
+class Int8Table(Part):
+    """A pretrained matrix in int8. It runs only in a graph.
+
+    A Llama's few huge activations would leave the rest of a row no bits. So both sides are turned
+    by a Hadamard matrix, as in QuaRot (Ashkboos et al. 2024), which spreads each value over its
+    neighbours and leaves the product as it was.
+    """
+
+    def __init__(self, name: str, values: np.ndarray) -> None:
+        super().__init__(name)
+        self._turn = _hadamard(math.gcd(values.shape[1], _SPREAD))
+        turned = values.astype(np.float32).reshape(-1, len(self._turn)) @ self._turn
+        self._kernel, self.built = int8.Kernel.of(turned.reshape(values.shape).T), True
+
+    def times(self, rows: tf.Tensor) -> tf.Tensor:
+        size = len(self._turn)
+        turned = self.dense(tf.reshape(rows, (-1, size)), self._turn, np.zeros(size))
+        return int8.product(tf.reshape(turned, (-1, self._kernel.codes.shape[0])), self._kernel)
+
+
+def _table(name: str, values: np.ndarray, dtype: str) -> Table | Int8Table:
+    return Int8Table(name, values) if dtype == "int8" else Table(name, values, dtype)
 
 
 def _hadamard(size: int) -> np.ndarray:
@@ -97,12 +106,12 @@ class _Block(Part):
         q, k, v, o = (stored(f"self_attn.{one}_proj") for one in "qkvo")
         widening = np.concatenate([stored("mlp.gate_proj"), stored("mlp.up_proj")])
         self.self_norm = _RmsNorm(f"{name}_self_norm", stored("input_layernorm"), sizes.epsilon)
-        self.self_in = Table(f"{name}_self_in", np.concatenate([q[order], k, v]), dtype)
-        self.self_out = Table(f"{name}_self_out", o.take(order, 1), dtype)
+        self.self_in = _table(f"{name}_self_in", np.concatenate([q[order], k, v]), dtype)
+        self.self_out = _table(f"{name}_self_out", o.take(order, 1), dtype)
         scale = stored("post_attention_layernorm")
         self.feed_norm = _RmsNorm(f"{name}_feed_norm", scale, sizes.epsilon)
-        self.feed_in = Table(f"{name}_feed_in", widening, dtype)
-        self.feed_out = Table(f"{name}_feed_out", stored("mlp.down_proj"), dtype)
+        self.feed_in = _table(f"{name}_feed_in", widening, dtype)
+        self.feed_out = _table(f"{name}_feed_out", stored("mlp.down_proj"), dtype)
         self._sizes, self.built = sizes, True
 
     def advance(
@@ -142,15 +151,17 @@ class Llama(Part):
     def __init__(self, checkpoint: Checkpoint, dtype: str) -> None:
         super().__init__("llama")
         config, root = checkpoint.config["text_config"], "model.text_model"
-        self._sizes, self._products = _Sizes(config), dtype
-        self.words = Table("words", checkpoint.stored(f"{root}.embed_tokens.weight"), dtype)
+        self._sizes, self._products = _Sizes(config), "float32" if dtype == "int8" else dtype
+        self.words = Table(
+            "words", checkpoint.stored(f"{root}.embed_tokens.weight"), self._products
+        )
         self.blocks = [
             _Block(checkpoint, f"{root}.layers.{index}", self._sizes, dtype)
             for index in range(config["num_hidden_layers"])
         ]
         self.norm = _RmsNorm("norm", checkpoint.stored(f"{root}.norm.weight"), self._sizes.epsilon)
         # In each thread at once, a widened copy of so large a matrix would cost more than it saves.
-        self.head = Table("head", checkpoint["lm_head.weight"], dtype)
+        self.head = _table("head", checkpoint["lm_head.weight"], dtype)
         self.built = True
 
     def call(self, vectors: tf.Tensor, real: tf.Tensor) -> tf.Tensor:
@@ -160,7 +171,7 @@ class Llama(Part):
         return Evenly(tf.shape(real)[0]).group(self.logits(outputs))
 
     def compute_output_spec(self, vectors: Any, real: Any) -> Any:
-        return keras.KerasTensor((*real.shape, self.head.values.shape[0]))
+        return keras.KerasTensor((*real.shape, self.words.values.shape[0]))
 
     def empty(self, items: tf.Tensor) -> list[Cache]:
         nothing = tf.zeros((items, self._sizes.heads, 0, self._sizes.depth), self._products)

@@ -23,7 +23,7 @@ def load(starter: Model, plan: Plan = ALL_EXACT, weights: str | None = None) -> 
         raise TfcapError(f"{source} holds another kind of model than SmolVLM.")
     pairs = BytePairs(checkpoint.file(smolvlm_files.TOKENIZER))
     links, words = map(str.split, smolvlm_files.WORDS.read_text("utf-8").split("\n\n"))
-    network = SmolVlm(checkpoint, plan.network.policy)
+    network = SmolVlm(checkpoint, plan.network.name)
     set_arithmetic(network, plan.network)
     return Vlm(
         starter,

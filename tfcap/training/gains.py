@@ -34,4 +34,5 @@ def kept_share(model: Model) -> float:
     assert model.memory is not None
     scenes = model.memory.sample(_SCENES)
     unseen = np.zeros((len(scenes), model.info.feature_width), np.float32)
-    return 1 - float(np.mean(model.examples[CAPTIONED].cover(unseen, scenes)))
+    covered = model.examples[CAPTIONED].cover(unseen, scenes, np.full(len(scenes), b"", object))
+    return 1 - float(np.mean(covered))

@@ -74,7 +74,7 @@ def _attended(*inputs: tf.Tensor) -> tf.Tensor:
     _, heads, tokens, _ = inputs[0].shape
     groups = 1 if heads * tokens**2 <= _MOST_SCORES else heads
     split = zip(*(tf.split(one, groups, 1) for one in inputs), strict=True)
-    return tf.concat([onednn.attend(*some, bias=None, scale=1) for some in split], 1)
+    return tf.concat([onednn.attend(q, k, v, None, scale=1) for q, k, v in split], 1)
 
 
 class _Linear:

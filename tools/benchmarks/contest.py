@@ -142,7 +142,7 @@ def _started(contestant: Contestant, environments: Path) -> Iterator[_Worker]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=os.environ | _NO_TELEMETRY | contestant.variables,
+            env={**os.environ, **_NO_TELEMETRY, **contestant.variables},
             text=True,
             process_group=0,  # With any server that it starts.
         ) as process,

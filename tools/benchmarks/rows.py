@@ -108,8 +108,7 @@ def backbone(inputs: Inputs) -> Iterator[Contest]:
 
     photos = {"photos": inputs.photos(64)}
     peer = photos | {"weights": DEFAULT_WEIGHTS["siglip"]}
-    onnx = peer | {"folder": inputs.folder}
-    onnx |= {"vnni": arithmetic.has_vnni()}
+    onnx = peer | {"folder": inputs.folder, "vnni": arithmetic.has_vnni()}
     calibrated = peer | {"folder": inputs.folder, "samples": inputs.photos(96)[64:]}
     torch = peer | {"dtype": dtypes()[-1]}
     contestants = [
