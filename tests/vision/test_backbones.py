@@ -93,7 +93,7 @@ def test_int8_keeps_the_direction_of_a_picture_with_a_plain_background():
     ("instructions", "floats", "quickest"),
     [
         ("avx", "float32", "float32"),
-        ("avx2", "float32", "int8"),
+        ("avx2", "float32", "float32"),
         ("avx2 avx_vnni", "float32", "int8"),
         ("avx2 avx512_vnni avx512_bf16", "bfloat16", "int8"),
     ],
@@ -102,6 +102,7 @@ def test_auto_goes_by_the_processor(monkeypatch, instructions, floats, quickest)
     monkeypatch.setattr(arithmetic, "_processor", lambda: frozenset(instructions.split()))
     monkeypatch.delenv("TF_ENABLE_ONEDNN_OPTS", raising=False)
     assert (arithmetic.floats("auto"), arithmetic.for_labelling("auto").name) == (floats, quickest)
+    assert arithmetic.for_smolvlm("auto").backbone.int8 == ("avx2" in instructions)
     assert arithmetic.for_labelling("float32").name == "float32"
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", "0")
     assert arithmetic.for_labelling("auto").name == "float32"

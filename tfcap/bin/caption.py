@@ -12,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import threads
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
 from tfcap.inference.hints import parse_brands, parse_entities
 from tfcap.inference.loading import load_rows, run_behind
@@ -40,6 +40,7 @@ _BEAM = shared_flags.beam_options()
 
 def main(paths: list[str]) -> int:
     threads.share_cores()
+    runtime.pool_memory()
     images = shared_flags.images(paths)
     output = Path(_OUTPUT.value) if _OUTPUT.value else None
     model, settings = _CAPTIONING.model.value, _CAPTIONING.settings()

@@ -13,7 +13,7 @@ import numpy as np
 from absl import flags
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import threads
+from tfcap.compute import runtime, threads
 from tfcap.errors import TfcapError
 from tfcap.inference.hints import parse_brands
 from tfcap.inference.loading import load
@@ -29,6 +29,7 @@ def main(_: list[str]) -> None:
     from tfcap.service import app, server
 
     threads.share_cores()
+    runtime.pool_memory()
     options = _CAPTIONING.options()
     brands = parse_brands(options.pop("brands"))
     with server.bound(_HOST.value, _PORT.value) as listener:

@@ -49,8 +49,8 @@ ALL_EXACT = Plan()
 
 
 def for_labelling(precision: str) -> Arithmetic:
-    """The quickest for a backbone that has its pretrained weights."""
-    return _frozen(floats(precision), int8=precision in ("auto", "int8") and has_onednn())
+    """For a backbone that has its pretrained weights. Without VNNI, int8 would gain a sixth."""
+    return _quickest(precision) if has_vnni() else for_features(precision)
 
 
 def for_features(precision: str) -> Arithmetic:
@@ -65,15 +65,15 @@ def for_texts(precision: str) -> Arithmetic:
 def for_captioning(precision: str, rounds_backbone: bool, rounds_search: bool = False) -> Plan:
     """`auto` takes int8 only for the parts that bear rounding."""
     backbone = for_labelling(precision) if rounds_backbone else for_features(precision)
-    search = for_labelling(precision) if rounds_search else for_features(precision)
+    search = _quickest(precision) if rounds_search else for_features(precision)
     return Plan(backbone, _frozen(_mixed(precision), search.int8))
 
 
 def for_smolvlm(precision: str) -> Plan:
     """Where there is bfloat16, `auto` keeps the language model in that, as it is stored."""
     native = floats(precision) == "bfloat16"
-    network = for_features(precision) if native else for_labelling(precision)
-    return Plan(for_labelling(precision), network)
+    network = for_features(precision) if native else _quickest(precision)
+    return Plan(_quickest(precision), network)
 
 
 def for_evaluation(precision: str) -> Plan:
@@ -108,6 +108,10 @@ def has_onednn() -> bool:
 
 def has_vnni() -> bool:
     return bool({"avx512_vnni", "avx_vnni"} & _instructions())
+
+
+def _quickest(precision: str) -> Arithmetic:
+    return _frozen(floats(precision), int8=precision in ("auto", "int8") and has_onednn())
 
 
 def _mixed(precision: str) -> str:

@@ -22,6 +22,14 @@ def own_process() -> None:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 
+def pool_memory() -> None:
+    """Has TensorFlow use its freed tensors' memory again. Call it before TensorFlow starts.
+
+    malloc leaves a hole for each layer of SmolVLM.
+    """
+    os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+
+
 def start_tensorflow() -> None:
     """Imports TensorFlow and Keras. Call it before importing a module that needs them."""
     if "keras" not in sys.modules:

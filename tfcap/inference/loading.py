@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from tfcap.compute import arithmetic, runtime
-from tfcap.config import Config
 from tfcap.readers.configs import read_stored_config
 from tfcap.runs.directory import STARTER, RunDirectory
 from tfcap.schema.backbones import SMOLVLM
@@ -59,25 +58,17 @@ def load(
     from tfcap.runs import loading, smolvlm
 
     config = read_stored_config(run.config)
-    plan = arithmetic.for_captioning(precision, _bears_int8(run, config), config.search.int8)
+    # A run that has only learnt to rate computes as the starter does, and so has its captions.
+    only_rates = run.read_info().examples == {} and run.parent.read_info().checks
+    # A model that has learnt from photos' features can lean on what int8 rounds away.
+    from_photos = (config.model.pooled or config.backbone.tune) and not only_rates
+    plan = arithmetic.for_captioning(precision, not from_photos, config.search.int8)
     first = loading.load(run, plan, backbone_weights)
     if model not in (None, SMOLVLM):
         return Captioner(first, str(model))
     plan = arithmetic.for_smolvlm(precision)
     second = functools.partial(smolvlm.load, first, plan, smolvlm_weights)
     return Captioner(first, STARTER, SecondLook(second, alone=model == SMOLVLM))
-
-
-def _bears_int8(run: RunDirectory, config: Config) -> bool:
-    """A model that has learnt from photos' features can lean on what int8 rounds away.
-
-    Without VNNI the weights lose a further bit, which was measured only with the starter.
-    """
-    info = run.read_info()
-    # A run that has only learnt to rate computes as the starter does, and so has its captions.
-    if info.checks or (info.examples == {} and run.parent.read_info().checks):
-        return True
-    return arithmetic.has_vnni() and not (config.model.pooled or config.backbone.tune)
 
 
 def load_rows(

@@ -53,7 +53,11 @@ def siglip_int8(photos: list[str], samples: list[str], weights: str, folder: str
 
     def encode(pixels: Any) -> list[Any]:
         found: list[Any] = [None] * len(pixels)
-        queue.set_callback(lambda done, at: found.__setitem__(at, done.results["pooler_output"][0].copy()))
+
+        def keep(request: Any, index: int) -> None:
+            found[index] = request.get_output_tensor(1).data[0].copy()
+
+        queue.set_callback(keep)
         for index, one in enumerate(pixels):
             queue.start_async(one[None], index)
         queue.wait_all()

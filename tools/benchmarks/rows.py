@@ -112,10 +112,9 @@ def backbone(inputs: Inputs) -> Iterator[Contest]:
     calibrated = peer | {"folder": inputs.folder, "samples": inputs.photos(96)[64:]}
     torch = peer | {"dtype": dtypes()[-1]}
     contestants = [
-        Contestant("tfcap", "ours.backbone", photos | {"precision": "auto"}),
         *(
             Contestant(f"tfcap, {one}", "ours.backbone", photos | {"precision": one})
-            for one in dtypes()
+            for one in ("int8", *dtypes())
         ),
         *(
             Contestant(
