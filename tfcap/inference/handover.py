@@ -1,6 +1,6 @@
 """Gathering doubtful photos into batches for SmolVLM, while the rows keep their order.
 
-Each step of its search reads all its weights, so a photo that goes alone costs three times as much.
+Each step of its search reads all its weights, so a photo that goes alone costs more.
 """
 
 import dataclasses
