@@ -35,16 +35,19 @@ def tools(exclude, deps):
         native.py_binary(name = name, srcs = [path], main = path, deps = deps)
 
 def tests(deps):
-    """Defines tests_FOLDER_test_NAME for each tests/FOLDER/test_NAME.py."""
+    """Defines tests_FOLDER for each folder of tests, which then share TensorFlow's start."""
+    by_folder = {}
+    for path in native.glob(["tests/**/test_*.py"]):
+        by_folder.setdefault(path.rpartition("/")[0], []).append(path)
 
     # Without a main that calls pytest, a test target would pass with nothing run.
     main = "tests/bazel_main.py"
-    for path in native.glob(["tests/**/test_*.py"]):
+    for folder, paths in by_folder.items():
         native.py_test(
-            name = _flat(path),
+            name = _flat(folder),
             size = "medium",
-            srcs = [main, path],
+            srcs = [main] + paths,
             main = main,
-            args = [path],
+            args = paths,
             deps = deps,
         )
