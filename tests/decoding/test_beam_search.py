@@ -128,6 +128,19 @@ def test_batch_size_and_neighbours_change_no_caption(penalty):
     assert [beams[0][0] for beams in search(tables, config)] == [beams[0][0] for beams in alone]
 
 
+@pytest.mark.parametrize(("images", "rows"), [(1, [3, 3]), (2, [2, 6])])
+def test_no_step_has_a_single_row_and_several_images_start_with_one_each(images, rows):
+    seen = []
+
+    def step(ids, position, context, state):
+        assert len(state) == len(ids)
+        seen.append(len(ids))
+        return tf.zeros((len(ids), SIZE)), state
+
+    beam_search(step, (), tf.zeros(images), tokenizer(), SearchConfig(beam_size=3, max_length=1))
+    assert seen == rows
+
+
 def test_captions_have_a_word_and_an_end_and_no_reserved_token():
     tables = random_tables(4, 2)
     tables[0, :, :4] += 20  # Wants nothing but reserved tokens.

@@ -117,7 +117,7 @@ def beam_search(
         loop = own._replace(position=loop.position, state=take_rows(loop.state, beams, kept))
         return loop, take_rows(rest, kept), results
 
-    # All beams start alike, so only the first is run and may be extended.
+    # All beams start alike, so only the first may be extended.
     first_only = tf.one_hot(tf.zeros([images], tf.int32), width, 0.0, IMPOSSIBLE)
     start = _Loop(
         position=tf.constant(0),
@@ -128,7 +128,7 @@ def beam_search(
         places=tf.zeros((images, width), tf.int32),
         live=Beams.empty(first_only, steps, tokenizer.pad),
         done=Beams.empty(tf.fill((images, keep), IMPOSSIBLE), steps, tokenizer.pad),
-        state=state,
+        state=take_rows(state, tf.range(images * _running(0, images, width)) % images),
     )
     rest = _Rest(tf.range(images), limits, context, names.by_image() if names else {})
     loose = tf.nest.map_structure(lambda part: tf.TensorShape([None] * part.shape.rank), start)
@@ -153,6 +153,15 @@ def _without_repeat_penalty(beams: Beams, tokenizer: Tokenizer, config: SearchCo
     return beams._replace(scores=beams.scores + refund)
 
 
+def _running(position: tf.Tensor | int, images: tf.Tensor, width: int) -> tf.Tensor:
+    """How many beams of each image a step runs. One would do for the first step.
+
+    But oneDNN has another layout of weights for a single row, and keeps only the one that it met
+    first. It would lay them out anew at every other step, which takes five times as long.
+    """
+    return tf.where((images == 1) | (position > 0), width, 1)
+
+
 def _advance(
     step: Step,
     loop: _Loop,
@@ -166,7 +175,7 @@ def _advance(
 
     images, _, steps = tf.unstack(tf.shape(loop.live.ids))
     width, keep, limits = config.beam_size, loop.done.scores.shape[1], rest.limits
-    run = tf.where(loop.position > 0, width, 1)
+    run = _running(loop.position, images, width)
     ids = tf.reshape(loop.last[:, :run], [-1])
     logits, state = step(ids, loop.position, rest.context, loop.state)
     size = logits.shape[-1]

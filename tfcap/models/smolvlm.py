@@ -84,5 +84,8 @@ class SmolVlm(keras.Model):
             position == 0, lambda: (prompt, *self.llama.in_order(real)), later
         )
         outputs, caches = self.llama.advance(vectors, positions, seen, past.by_image)
-        ancestry = tf.reshape(seen[:, -beams:], (tf.size(ids), tf.shape(seen)[2]))
-        return self.llama.logits(outputs[:, -beams:]), Shared(caches, ancestry)
+        # Every beam goes on from the prompt's last token, and later from its own.
+        places = tf.where(position == 0, tf.shape(real)[1] - 1, tf.range(beams))
+        outputs, seen = (tf.gather(one, places, axis=1) for one in (outputs, seen))
+        ancestry = tf.reshape(seen, (tf.size(ids), tf.shape(seen)[2]))
+        return self.llama.logits(outputs), Shared(caches, ancestry)
