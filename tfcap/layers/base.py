@@ -16,7 +16,7 @@ Activation = Literal["Relu", "GeluApproximate"] | None
 
 _ACTIVATIONS = {"Relu": tf.nn.relu, "GeluApproximate": lambda x: tf.nn.gelu(x, approximate=True)}
 # For a smaller kernel, rounding the rows takes longer than int8 saves.
-_FEWEST_FOR_INT8 = 500_000
+_FEWEST_FOR_INT8 = 250_000
 
 
 class Layer(keras.layers.Layer):
@@ -42,7 +42,7 @@ class Layer(keras.layers.Layer):
         offsets = self.read(bias, rows.dtype)
         if self.arithmetic.int8 and math.prod(kernel.shape) >= _FEWEST_FOR_INT8:
             values = self.read(kernel, tf.float32).numpy()
-            rounded = self.once(lambda: int8.Kernel.of(values.T if transposed else values))
+            rounded = self.once(lambda: int8.Kernel.of(values if transposed else values.T))
             product = int8.product(rows, rounded)
         elif self.arithmetic.onednn:
             return onednn.dense(

@@ -1,10 +1,11 @@
-"""Products of bytes, with a scale for each row and for each of the kernel's columns.
+"""Products of bytes, with a scale for each row and for each of the kernel's outputs.
 
 A row's result therefore does not depend on the rows beside it.
 
 Shapes: R rows, I inputs, O outputs.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from tfcap.compute import arithmetic
 from tfcap.layers import onednn
 
 MIDDLE = 128
+_OUTPUTS_AT_ONCE = 64
 
 
 class Rows(NamedTuple):
@@ -33,20 +35,29 @@ class Rows(NamedTuple):
 
 
 class Kernel(NamedTuple):
-    """int8 [I, O], with each column's step and the sum of its rounded values, float32 [O]."""
+    """int8 [O, I], with each output's step and the sum of its rounded values, float32 [O]."""
 
     codes: tf.Tensor
     units: np.ndarray
     sums: np.ndarray
 
     @classmethod
-    def of(cls, kernel: np.ndarray) -> Kernel:
+    def of(
+        cls, weight: np.ndarray, turned: Callable[[np.ndarray], np.ndarray] = lambda part: part
+    ) -> Kernel:
+        """Rounds `turned(weight)`, [O, I], in parts that stay in the processor's cache."""
         # Without VNNI, two products are added in 16 bits, which 2 * 255 * 64 just fits.
         top = 127 if arithmetic.has_vnni() else 64
-        units = np.maximum(np.maximum(kernel.max(0), -kernel.min(0)), 1e-12) / top
-        scaled = kernel * (1 / units)
-        sums = np.rint(scaled, out=scaled).sum(0) * units
-        return cls(tf.constant(scaled.astype(np.int8)), units, sums)
+        codes = np.empty(weight.shape, np.int8)
+        units, sums = np.empty((2, len(weight)), np.float32)
+        for start in range(0, len(weight), _OUTPUTS_AT_ONCE):
+            at = slice(start, start + _OUTPUTS_AT_ONCE)
+            part = turned(weight[at].astype(np.float32))
+            units[at] = np.maximum(np.abs(part).max(1), 1e-12) / top
+            part *= 1 / units[at, None]
+            codes[at] = np.rint(part, out=part)
+            sums[at] = part.sum(1) * units[at]
+        return cls(tf.constant(codes), units, sums)
 
     def times(self, codes: tf.Tensor, zero: int, dtype: tf.DType) -> tf.Tensor:
         """Returns `codes - zero` times the kernel, which is exact until `dtype`."""

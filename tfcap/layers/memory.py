@@ -7,6 +7,7 @@ each fits the photo, and that lies among the embeddings that it learnt from.
 Shapes: B images, M or N texts, D the backbone's width, A principal axes that are kept.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,8 @@ class TextMemory(Part):
 
     def recall(self, pooled: tf.Tensor) -> Recalled:
         """Likewise from photos' embeddings."""
-        codes, photos = self.read(self.codes, tf.float32), tf.math.l2_normalize(pooled, 1)
+        codes = self._widened if self.arithmetic.frozen else self.read(self.codes, tf.float32)
+        photos = tf.math.l2_normalize(pooled, 1)
         # The photo's cosine with the mean is the same for every text, and so drops out.
         query = tf.matmul(photos, self.axes) * self.units
         fits = tf.matmul(query / self._temperature, codes, transpose_b=True)
@@ -73,6 +75,11 @@ class TextMemory(Part):
         vector = tf.math.l2_normalize(tf.matmul(tf.nn.softmax(fits), codes) * self.units, 1)
         best = tf.reduce_max(fits, 1) * self._temperature
         return Recalled(vector, best + tf.linalg.matvec(photos, self.mean))
+
+    @functools.cached_property
+    def _widened(self) -> tf.Tensor:
+        """All graphs share this copy, of which the starter's takes 140 MB."""
+        return self.read(self.codes, tf.float32)
 
     def cosines(self, pooled: tf.Tensor, points: tf.Tensor) -> tf.Tensor:
         """[B, N]: of photos' embeddings [B, D] with the texts that lie at `points` [B, N, A]."""

@@ -55,7 +55,7 @@ def attend(
 def dense_of_bytes(
     rows: tf.Tensor, kernel: tf.Tensor, units: np.ndarray, bias: np.ndarray, dtype: tf.DType
 ) -> tf.Tensor:
-    """uint8 [R, I] times int8 [I, O], times each column's `units`, plus `bias`."""
+    """uint8 [R, I] times int8 [O, I], times each output's `units`, plus `bias`."""
     floats = map(tf.constant, (bias, 0.0, 255.0, -127 * units, 127 * units))
     # A loop cannot carry qint8.
     inputs = [tf.bitcast(rows, tf.quint8), tf.bitcast(kernel, tf.qint8), *floats]
@@ -70,9 +70,10 @@ def dense_of_bytes(
         T2=tf.qint8,
         Tbias=tf.float32,
         Tout=dtype,
+        transpose_b=True,
         fused_ops=["BiasAdd", "Dequantize"],
     )
-    return tf.ensure_shape(product, (rows.shape[0], kernel.shape[1]))
+    return tf.ensure_shape(product, (rows.shape[0], kernel.shape[0]))
 
 
 def _call(

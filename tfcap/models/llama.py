@@ -63,13 +63,15 @@ class Int8Table(Part):
     def __init__(self, name: str, values: np.ndarray) -> None:
         super().__init__(name)
         self._turn = _hadamard(math.gcd(values.shape[1], _SPREAD))
-        turned = values.astype(np.float32).reshape(-1, len(self._turn)) @ self._turn
-        self._kernel, self.built = int8.Kernel.of(turned.reshape(values.shape).T), True
+        self._kernel, self.built = int8.Kernel.of(values, self._turned), True
+
+    def _turned(self, weights: np.ndarray) -> np.ndarray:
+        return (weights.reshape(-1, len(self._turn)) @ self._turn).reshape(weights.shape)
 
     def times(self, rows: tf.Tensor) -> tf.Tensor:
         size = len(self._turn)
         turned = self.dense(tf.reshape(rows, (-1, size)), self._turn, np.zeros(size))
-        return int8.product(tf.reshape(turned, (-1, self._kernel.codes.shape[0])), self._kernel)
+        return int8.product(tf.reshape(turned, (-1, self._kernel.codes.shape[1])), self._kernel)
 
 
 def _table(name: str, values: np.ndarray, dtype: str) -> Table | Int8Table:
@@ -161,7 +163,8 @@ class Llama(Part):
         ]
         self.norm = _RmsNorm("norm", checkpoint.stored(f"{root}.norm.weight"), self._sizes.epsilon)
         # In each thread at once, a widened copy of so large a matrix would cost more than it saves.
-        self.head = _table("head", checkpoint["lm_head.weight"], dtype)
+        read = checkpoint.stored if dtype == "int8" else checkpoint.__getitem__
+        self.head = _table("head", read("lm_head.weight"), dtype)
         self.built = True
 
     def call(self, vectors: tf.Tensor, real: tf.Tensor) -> tf.Tensor:

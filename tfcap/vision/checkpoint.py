@@ -75,7 +75,7 @@ class Checkpoint:
         return Pretrained(self.source, self.fingerprint())
 
 
-def constant(value: np.ndarray) -> Callable[..., np.ndarray]:
+def constant(value: Any) -> Callable[..., Any]:
     """Returns a Keras initializer that gives `value` once and then lets go of it."""
     pending = [value]
-    return lambda shape, dtype=None: pending.pop().reshape(shape)
+    return lambda shape, dtype=None: pending.pop()

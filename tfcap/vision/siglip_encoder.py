@@ -52,7 +52,7 @@ class Wiring:
     def dense(
         self, x: Tensor, name: str, weight: np.ndarray, bias: np.ndarray, gelu: bool = False
     ) -> Tensor:
-        return _Dense(weight.T, bias, gelu, name=name.replace(".", "_"), dtype=self.policy)(x)
+        return _Dense(weight, bias, gelu, name=name.replace(".", "_"), dtype=self.policy)(x)
 
     def linear(self, x: Tensor, name: str, gelu: bool = False) -> Tensor:
         return self.dense(x, name, self[f"{name}.weight"], self[f"{name}.bias"], gelu)
@@ -84,15 +84,17 @@ class Wiring:
 class Pretrained(Layer):
     """A layer whose weights start from given values."""
 
-    def _weight(self, name: str, value: np.ndarray) -> keras.Variable:
+    def _weight(self, name: str, value: np.ndarray | tf.Tensor) -> keras.Variable:
         return self.add_weight(value.shape, constant(value), name=name)
 
 
 class _Dense(Pretrained):
     """Keras' own Dense spells bias and GELU in ops that oneDNN does not fuse."""
 
-    def __init__(self, kernel: np.ndarray, bias: np.ndarray, gelu: bool, **options: Any) -> None:
+    def __init__(self, weight: np.ndarray, bias: np.ndarray, gelu: bool, **options: Any) -> None:
+        """`weight` is PyTorch's, [outputs, inputs]."""
         super().__init__(**options)
+        kernel = tf.transpose(weight)  # NumPy takes four times as long.
         self.kernel, self.bias = self._weight("kernel", kernel), self._weight("bias", bias)
         self.gelu = gelu
 

@@ -87,7 +87,7 @@ class _Linear:
             np.concatenate([tower[f"{name}.{kind}"] for name in names])
             for kind in ("weight", "bias")
         )
-        self._kernel, self._bias, self._zero = int8.Kernel.of(weight.T), tf.constant(bias), zero
+        self._kernel, self._bias, self._zero = int8.Kernel.of(weight), tf.constant(bias), zero
         self._sums = tf.constant(self._kernel.sums)
 
     def __call__(self, rows: Rows, dtype: tf.DType) -> _Product:
