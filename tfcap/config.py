@@ -169,6 +169,10 @@ class SearchConfig(Section, frozen=True):
         if self.match and not self.samples:
             raise ValueError("search.match needs search.samples")
 
+    def beams_alone(self) -> SearchConfig:
+        """As in training, which cannot wait for samples or the match."""
+        return msgspec.structs.replace(self, samples=0, match=0.0)
+
 
 class DataConfig(Section, frozen=True):
     """One data set of an experiment, which tools/run_experiment.py prepares."""

@@ -6,7 +6,6 @@ the mean of its image's (Cornia et al. 2020). Shapes: B images, N references, K 
 
 import numpy as np
 import tensorflow as tf
-from msgspec.structs import replace
 
 from tfcap.captioning import generation
 from tfcap.captioning.model import Model
@@ -24,7 +23,7 @@ _BOOSTS = (1.0, 1.0, 1.0, 1 / 1.5, 1.5)
 
 def own_captions(model: Model, batch: Tensors, reward: Reward) -> Tensors:
     """Returns B*K captions as `tokens`, `owners`, any `coverage`, `rewards` and `advantages`."""
-    search, first = replace(model.config.search, samples=0, match=0.0), batch["first"]
+    search, first = model.config.search.beams_alone(), batch["first"]
     draws = tf.random.stateless_uniform(
         (first + tf.size(batch["annotations"]), 2), batch["seed"], 0, len(_BOOSTS), tf.int32
     )[first:]

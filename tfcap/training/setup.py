@@ -119,21 +119,20 @@ def initial_model(run: RunDirectory, config: Config, data: TrainingData, options
     tuned = parent.tuned if parent else {}
     model = dataclasses.replace(model, labeller=labeller, backbone=backbone, tuned=tuned)
     if config.search.match:
-        model = _with_judge(model, run.judge if resumed else RunDirectory.starter())
+        _require_judge(model, run.judge if resumed else RunDirectory.starter())
     if not resumed and options.cluster.is_chief:
         if kept and options.init_from:
             options.init_from.copy_model(run.parent)
-        if model.judge:
+        if config.search.match:
             RunDirectory.starter().copy_model(run.judge)
         saving.describe(model, run)
     return model
 
 
-def _with_judge(model: Model, starter: RunDirectory) -> Model:
+def _require_judge(model: Model, starter: RunDirectory) -> None:
     needed = starter.read_info().backbone
     if model.config.backbone.tune or not model.backbone_id.same_as(needed):
         raise TfcapError(f"search.match needs the features of {needed}, untuned. Set it to 0.")
-    return dataclasses.replace(model, judge=load(starter, with_backbone=False))
 
 
 def _check_resumable(

@@ -54,7 +54,7 @@ class Validator:
         self._measuring = measure.Options(
             resamples=0, brands=model.vocabulary.brands, metrics=config.train.metrics
         )
-        self._generate = generation.generator(model, replace(config.search, samples=0, match=0.0))
+        self._generate = generation.generator(model, config.search.beams_alone())
         self._losses = tf.function(
             lambda batch: objective(model, batch, training=False),
             reduce_retracing=True,
