@@ -35,10 +35,10 @@ def tools(exclude, deps):
         native.py_binary(name = name, srcs = [path], main = path, deps = deps)
 
 def tests(deps):
-    """Defines tests_FOLDER for each folder of tests, which then share TensorFlow's start."""
+    """Defines tests_FOLDER for each folder of tests, whose files then share TensorFlow's start."""
     by_folder = {}
     for path in native.glob(["tests/**/test_*.py"]):
-        by_folder.setdefault(path.rpartition("/")[0], []).append(path)
+        by_folder.setdefault("/".join(path.split("/")[:2]), []).append(path)
 
     # Without a main that calls pytest, a test target would pass with nothing run.
     main = "tests/bazel_main.py"
