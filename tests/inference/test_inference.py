@@ -40,6 +40,16 @@ def test_batch_size_and_neighbours_change_no_caption(captioner, photos):
         assert [one.score for one in others] == pytest.approx([r.score for r in together], abs=2e-4)
 
 
+def test_an_eager_captioner_traces_nothing_and_gives_the_same_results(
+    captioner, trained, photos, monkeypatch
+):
+    expected = captioner.caption(photos[::7])
+    monkeypatch.delattr(type(tf.function(abs)), "get_concrete_function")
+    found = tfcap.load(trained, precision="float32", eager=True).caption(photos[::7])
+    assert [one.caption for one in found] == [one.caption for one in expected]
+    assert [one.score for one in found] == pytest.approx([r.score for r in expected], abs=2e-4)
+
+
 def test_wrong_arguments_are_named(captioner, photos):
     with pytest.raises(TfcapError, match="beam size"):
         captioner.caption(photos, beam_size=0)

@@ -12,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.errors import TfcapError
 from tfcap.inference.hints import parse_brands, parse_entities
 from tfcap.inference.loading import load_rows, run_behind
@@ -62,6 +62,7 @@ def main(paths: list[str]) -> int:
 
     options |= {flag.name: flag.value for flag in (_REQUIRE_LABELS, _OBJECT_BOOST, _ENTITY_BOOST)}
     # The model goes by its name, as a worker has the starter in a place of its own.
+    settings["eager"] = len(images) <= arithmetic.FEW
     start = functools.partial(load_rows, model, settings, entities=entities, **options)
     size = BATCH_SIZE if model else HANDOVER_SIZE
     worker = Worker(start, size, lambda batch: {"labels": labels and labels.only(batch)})

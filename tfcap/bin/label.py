@@ -12,7 +12,7 @@ from pathlib import Path
 from absl import flags
 
 from tfcap.bin import command, shared_flags
-from tfcap.compute import runtime, threads
+from tfcap.compute import arithmetic, runtime, threads
 from tfcap.jobs.photo_job import PhotoJob, Rows, Worker
 from tfcap.readers.brands import read_brands
 from tfcap.records.manifest import Records
@@ -49,9 +49,8 @@ def main(paths: list[str]) -> int:
         runtime.start_tensorflow()
         from tfcap.inference.labelling import Options, label
 
-        options = Options(
-            brands, examples, objects, reuse, _WEIGHTS.value, _PRECISION.value, _CLOSER.value
-        )
+        settings = (_WEIGHTS.value, _PRECISION.value, _CLOSER.value, len(images) <= arithmetic.FEW)
+        options = Options(brands, examples, objects, reuse, *settings)
         return lambda photos: label(photos, output.parent, options)
 
     job.run(Worker(start, LABEL_CHUNK), "Labelling")

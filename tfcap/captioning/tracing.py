@@ -27,6 +27,8 @@ def traced(
     fewest: int,
 ) -> Callable[[Tensors], Tensors]:
     """Traces it once for any batch size. A thread gets at least `fewest` images."""
+    if arithmetic.eager:
+        return lambda batch: generate(tf.nest.map_structure(tf.convert_to_tensor, batch))
     specs = {name: tf.TensorSpec((None, *shape)) for name, shape in features.items()} | _GIVEN
     usual = _ONE_THREAD if arithmetic.onednn else None
 

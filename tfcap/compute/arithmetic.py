@@ -10,6 +10,8 @@ from typing import Literal
 from tfcap.errors import TfcapError, suggest
 
 PRECISIONS = ("auto", "float32", "bfloat16", "int8")
+# So many photos are done op by op before a graph would have been traced.
+FEW = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -22,16 +24,22 @@ class Arithmetic:
             gradients, and cannot be exported.
         onednn: It calls oneDNN's kernels for frozen weights.
         int8: Its large products are in int8.
+        eager: It runs op by op, and no graph is traced for it.
     """
 
     policy: str = "float32"
     frozen: bool = False
     onednn: bool = False
     int8: bool = False
+    eager: bool = False
 
     @property
     def name(self) -> str:
         return "int8" if self.int8 else self.policy
+
+    def for_few(self) -> Arithmetic:
+        """Only float32 gives a graph's results without the kernels that only a graph can call."""
+        return Arithmetic(eager=True) if self.name == "float32" else self
 
 
 EXACT = Arithmetic()

@@ -30,7 +30,7 @@ _Pooled = np.ndarray | images.UnreadableImageError
 
 @dataclasses.dataclass(frozen=True)
 class Options:
-    """What to look for. The fields are `tfcap label`'s flags."""
+    """What to look for. The fields are `tfcap label`'s flags, and `eager` as in `tfcap.load`."""
 
     brands: Sequence[Brand] = ()
     brand_examples: Path | None = None
@@ -39,11 +39,13 @@ class Options:
     backbone_weights: str | None = None
     precision: str = "auto"
     look_closer: bool = True
+    eager: bool = False
 
 
 def label(paths: Sequence[Path], folder: Path, options: Options) -> Iterator[dict[str, object]]:
     """Yields a row for each photo, in order, for a table that will lie in `folder`."""
     quickest = arithmetic.for_labelling(options.precision)
+    quickest = quickest.for_few() if options.eager else quickest
     backbone = Backbone("siglip", options.backbone_weights, quickest)
     encoder, weights = _Encoder(backbone, options.reuse), backbone.id.weights
     spotting = spotting_for(backbone, options.brands, options.brand_examples)

@@ -40,6 +40,7 @@ def load(
     precision: str = "auto",
     backbone_weights: str | None = None,
     smolvlm_weights: str | None = None,
+    eager: bool = False,
 ) -> "Captioner":  # noqa: UP037, or `inspect.signature` would fail on it.
     """Returns a captioner.
 
@@ -50,6 +51,8 @@ def load(
             the processor has.
         backbone_weights: A folder or Hugging Face name, if the backbone's weights have moved.
         smolvlm_weights: Likewise for SmolVLM, or for another size of it.
+        eager: Traces no graph for what computes in float32, which is quicker for up to about
+            eight photos in all. The commands choose this by themselves.
     """
     run = run_behind(model)
     runtime.start_tensorflow()
@@ -63,6 +66,8 @@ def load(
     # A model that has learnt from photos' features can lean on what int8 rounds away.
     from_photos = (config.model.pooled or config.backbone.tune) and not only_rates
     plan = arithmetic.for_captioning(precision, not from_photos, config.search.int8)
+    if eager:
+        plan = arithmetic.Plan(plan.backbone.for_few(), plan.network.for_few())
     first = loading.load(run, plan, backbone_weights)
     if model not in (None, SMOLVLM):
         return Captioner(first, str(model))

@@ -91,6 +91,7 @@ class _Worker:
     @functools.cached_property
     def _work(self) -> Callable[[Any], Any]:
         threads.share_cores()
+        runtime.pool_memory()
         runtime.own_process()
         runtime.start_tensorflow()
         return self._start()

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable, Iterator, Mapping
 
 import keras
@@ -128,10 +129,12 @@ class Backbone:
         # A large image's attention takes 100 MB, and its products are large enough by themselves.
         rows = 1 if self.arithmetic.int8 or (self.arithmetic.frozen and self.size > 384) else None
         spec = tf.TensorSpec((rows, self.size, self.size, 3), tf.uint8)
-        function = tf.function(lambda pixels: self(pixels, grid), [spec], autograph=False)
-        if not self.arithmetic.frozen:
-            return function
-        graph = function.get_concrete_function()
+        graph = functools.partial(self, grid=grid)
+        if not self.arithmetic.eager:
+            function = tf.function(lambda pixels: self(pixels, grid), [spec], autograph=False)
+            if not self.arithmetic.frozen:
+                return function
+            graph = function.get_concrete_function()
 
         def encode(pixels: np.ndarray) -> dict[str, tf.Tensor]:
             parts = threads.in_parts(lambda part: graph(pixels[part]), len(pixels), most=rows or 0)
