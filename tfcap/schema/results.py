@@ -28,7 +28,7 @@ class Result(msgspec.Struct, frozen=True):
         ratings: By scale.
         error: Why the image has no caption.
         review: Reasons for a person to look at the row.
-        confidence: The chance that the caption is not wholly wrong. Your own runs give none.
+        confidence: The chance that the caption is not wholly wrong, if the model has a checker.
         model: Which wrote the caption: `starter`, `smolvlm` or the run's folder.
     """
 
