@@ -49,5 +49,7 @@ def tests(deps):
             srcs = [main] + paths,
             main = main,
             args = paths,
+            # Weights are downloaded into the user's cache, and pycocoevalcap writes beside itself.
+            tags = ["no-sandbox"],
             deps = deps,
         )
