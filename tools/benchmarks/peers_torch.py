@@ -143,7 +143,7 @@ def smolvlm_torch(photos: list[str], batch: int, beams: int, dtype: str) -> Work
     return smolvlm.in_batches(smolvlm.generating(model, beams), photos, batch)
 
 
-def train(batches: str, shape: dict[str, Any]) -> Work:
+def train(batches: str, shape: dict[str, Any], dtype: str) -> Work:
     """Learns from the batches that tfcap's own input pipeline made, which it holds in memory."""
     import torch
     from torch import nn
@@ -176,7 +176,7 @@ def train(batches: str, shape: dict[str, Any]) -> Work:
     def step(features: torch.Tensor, tokens: torch.Tensor, owners: torch.Tensor) -> float:
         previous = nn.functional.pad(tokens[:, :-1], (1, 0), value=1)
         causal = nn.Transformer.generate_square_subsequent_mask(tokens.shape[1])
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=dtype == "bfloat16"):
             rows = words(previous) * width**0.5 + places.weight[: tokens.shape[1]]
             hidden = decoder(rows, image(features)[owners], causal, tgt_is_causal=True)
             logits = (hidden @ words.weight.T).flatten(0, 1)

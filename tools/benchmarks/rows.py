@@ -135,6 +135,7 @@ def train(inputs: Inputs) -> Iterator[Contest]:
     config, batches = read_config("multi_encoder", settings), inputs.folder / "batches.npz"
     ours = {"records": inputs.records("siglip"), "settings": settings, "batches": batches}
     shape = msgspec.to_builtins(config.model) | {"tokens": config.text.subwords}
+    peer = {"batches": batches, "shape": shape, "dtype": dtypes()[-1]}
 
     def judge(timings: list[Timing]) -> None:
         for timing in timings:
@@ -142,7 +143,7 @@ def train(inputs: Inputs) -> Iterator[Contest]:
 
     contestants = [
         Contestant("tfcap", "ours.train", ours),
-        Contestant("PyTorch bfloat16", "peers_torch.train", {"batches": batches, "shape": shape}),
+        Contestant(f"PyTorch {peer['dtype']}", "peers_torch.train", peer),
     ]
     yield Contest(f"batches of {config.train.batch_size}", "captions", contestants, judge)
 
