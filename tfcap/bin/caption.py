@@ -61,8 +61,8 @@ def main(paths: list[str]) -> int:
     unreached = labels.unreached() if _REQUIRE_LABELS.value else ""
 
     options |= {flag.name: flag.value for flag in (_REQUIRE_LABELS, _OBJECT_BOOST, _ENTITY_BOOST)}
-    # The model goes by its name, as a worker has the starter in a place of its own.
     settings["eager"] = len(images) <= arithmetic.FEW
+    # The model goes by its name, as a worker has the starter in a place of its own.
     start = functools.partial(load_rows, model, settings, entities=entities, **options)
     size = BATCH_SIZE if model else HANDOVER_SIZE
     worker = Worker(start, size, lambda batch: {"labels": labels and labels.only(batch)})
