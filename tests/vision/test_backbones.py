@@ -108,3 +108,11 @@ def test_auto_goes_by_the_processor(monkeypatch, instructions, floats, quickest)
     assert arithmetic.for_labelling("auto").name == "float32"
     with pytest.raises(TfcapError, match="int8 needs"):
         arithmetic.for_labelling("int8")
+
+
+def test_siglip_loads_in_bfloat16_on_any_processor(tiny_siglip):
+    folder, pixels = tiny_siglip(), np.random.default_rng(0).integers(0, 256, (2, 32, 32, 3))
+    exact = Backbone("siglip", folder)(pixels)["pooled"]
+    rounded = Backbone("siglip", folder, arithmetic.Arithmetic("bfloat16"))
+    assert {weight.dtype for weight in rounded.model.weights} == {"bfloat16"}
+    np.testing.assert_allclose(rounded(pixels)["pooled"], exact, atol=0.1)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import safetensors
+import tensorflow as tf
 
 from tfcap.errors import TfcapError
 from tfcap.schema.run_info import Pretrained
@@ -75,7 +76,7 @@ class Checkpoint:
         return Pretrained(self.source, self.fingerprint())
 
 
-def constant(value: Any) -> Callable[..., Any]:
+def constant(value: np.ndarray | tf.Tensor) -> Callable[..., tf.Tensor]:
     """Returns a Keras initializer that gives `value` once and then lets go of it."""
     pending = [value]
-    return lambda shape, dtype=None: pending.pop()
+    return lambda shape, dtype: tf.cast(pending.pop(), dtype)
